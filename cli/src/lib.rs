@@ -1,0 +1,1 @@
+//! The clutch command.

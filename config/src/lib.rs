@@ -1,0 +1,1 @@
+//! Clutch's settings, from its configuration files and the environment.

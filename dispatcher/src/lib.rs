@@ -1,0 +1,1 @@
+//! The OpenCL platform that presents the devices of all Clutch drivers.

@@ -1,0 +1,1 @@
+//! Talks to clutch-compiler and keeps its results, without linking LLVM.

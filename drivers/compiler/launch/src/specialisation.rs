@@ -1,0 +1,16 @@
+//! What a variant of a kernel may assume.
+
+use serde::{Deserialize, Serialize};
+
+/// Facts about a launch that a variant is compiled for. The default assumes nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Specialisation {
+    /// The size of every work-group, which is also the enqueued size.
+    pub local_size: Option<[u32; 3]>,
+    /// The global offset is zero and every global size is below 2^31.
+    pub small_ids: bool,
+    /// No buffer argument that the kernel may write overlaps another buffer argument.
+    pub disjoint_buffers: bool,
+    /// Values by argument index: an integer's or a sampler's bits, or an image's packed format.
+    pub bound_arguments: Vec<(u32, u64)>,
+}

@@ -1,0 +1,1 @@
+//! Compiles OpenCL programs, in a process of its own.

@@ -1,0 +1,1 @@
+//! Turns a kernel for one work-item into SIMD code for whole work-groups.

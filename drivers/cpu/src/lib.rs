@@ -1,0 +1,1 @@
+//! Clutch's driver for the host processor.
