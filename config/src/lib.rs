@@ -1,1 +1,173 @@
-//! Clutch's settings, from its configuration files and the environment.
+//! Clutch's settings: the system's file, then the user's, then the environment, each overriding the
+//! one before.
+//!
+//! A setting is named by a dotted key, such as `cpu.threads`, and its value is text in a canonical
+//! form (see [`Kind`]), so that it can be handed to a driver as it is. The settings of Clutch and
+//! its own drivers are listed in [`SETTINGS`] and are checked. Any other section belongs to a
+//! third-party driver and is passed through.
+//!
+//! Loading never fails. A mistake becomes a [`Problem`], and the setting keeps the value that it
+//! would have had without that line.
+
+mod file;
+mod schema;
+mod sources;
+mod value;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use schema::{Kind, SETTINGS, Setting, variable_name};
+pub use sources::{SYSTEM_FILE, Sources, is_privileged};
+
+/// Where a value, or a mistake, stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Default,
+    File { path: PathBuf, line: Option<usize> },
+    Variable(String),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Default => f.write_str("default"),
+            Self::File { path, line: Some(line) } => write!(f, "{}:{line}", path.display()),
+            Self::File { path, line: None } => write!(f, "{}", path.display()),
+            Self::Variable(name) => f.write_str(name),
+        }
+    }
+}
+
+/// A mistake in a file or a variable. Displays as `FILE:LINE: message`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub origin: Origin,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.origin, self.message)
+    }
+}
+
+/// A setting's value, in canonical form, and where it was set.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub value: String,
+    pub origin: Origin,
+}
+
+/// The settings in force.
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    entries: BTreeMap<String, Entry>,
+    /// `CLUTCH_*` variables that are none of [`SETTINGS`], and so may be a third-party driver's.
+    other_variables: BTreeMap<String, String>,
+    problems: Vec<Problem>,
+}
+
+impl Config {
+    /// Reads this process's settings.
+    pub fn load() -> Self {
+        Self::from_sources(&Sources::of_process())
+    }
+
+    /// Reads the given files and variables, and nothing else.
+    pub fn from_sources(sources: &Sources) -> Self {
+        let mut config = Self::default();
+        if let Some(dir) = sources.default_cache_dir() {
+            config.set("cache.dir", dir, Origin::Default);
+        }
+        for path in &sources.files {
+            config.read_file(path, sources);
+        }
+        for (name, text) in &sources.variables {
+            config.read_variable(name, text);
+        }
+        config
+    }
+
+    /// The value of `key` in canonical form, or `None` where it is unset and the caller's default
+    /// applies. Only `cache.dir` has its default filled in here, as that rests on the environment.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        let variable = self.other_variables.get(&variable_name(key));
+        variable.or_else(|| Some(&self.entries.get(key)?.value)).map(String::as_str)
+    }
+
+    /// A [`Kind::Flag`].
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        value::parse_flag(self.get(key)?)
+    }
+
+    /// A [`Kind::Count`], or a [`Kind::Size`] in bytes.
+    pub fn number(&self, key: &str) -> Option<u64> {
+        self.get(key)?.parse().ok()
+    }
+
+    /// A [`Kind::Path`].
+    pub fn path(&self, key: &str) -> Option<&Path> {
+        self.get(key).map(Path::new)
+    }
+
+    /// The items of a [`Kind::List`] or [`Kind::Paths`]; none where it is unset.
+    pub fn list(&self, key: &str) -> Vec<&str> {
+        self.get(key).unwrap_or_default().split(':').filter(|item| !item.is_empty()).collect()
+    }
+
+    /// Whether the driver in `libclutch_NAME.so` is to be loaded: `NAME.enabled` decides, and where
+    /// that is unset, `drivers.only`.
+    pub fn driver_enabled(&self, name: &str) -> bool {
+        self.flag(&format!("{name}.enabled")).unwrap_or_else(|| {
+            let only = self.list("drivers.only");
+            only.is_empty() || only.contains(&name)
+        })
+    }
+
+    /// Every setting that has a value, by key. A third-party driver's variables are not among them,
+    /// since a variable's name does not tell its key.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {
+        self.entries.iter().map(|(key, entry)| (key.as_str(), entry))
+    }
+
+    /// The mistakes found, in the order of reading.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    fn read_variable(&mut self, name: &str, text: &str) {
+        if !name.starts_with("CLUTCH_") || text.is_empty() {
+            return;
+        }
+        let origin = Origin::Variable(name.to_owned());
+        match SETTINGS.iter().find(|setting| variable_name(setting.key) == name) {
+            Some(setting) => match value::canonical(setting.kind, text) {
+                Ok(value) => self.set(setting.key, value, origin),
+                Err(message) => self.report(origin, message),
+            },
+            None => {
+                if let Some(meant) = schema::mistyped_variable(name) {
+                    self.report(origin, format!("unknown variable; did you mean {meant}?"));
+                }
+                self.other_variables.insert(name.to_owned(), text.to_owned());
+            }
+        }
+    }
+
+    fn set(&mut self, key: &str, value: String, origin: Origin) {
+        if value.is_empty() {
+            self.entries.remove(key);
+        } else {
+            self.entries.insert(key.to_owned(), Entry { value, origin });
+        }
+    }
+
+    fn report(&mut self, origin: Origin, message: String) {
+        self.problems.push(Problem { origin, message });
+    }
+}
+
+#[cfg(test)]
+mod tests;
