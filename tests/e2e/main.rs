@@ -1,0 +1,3 @@
+//! End-to-end tests: one module for each area, in one binary so that it is linked once.
+
+mod harness;
