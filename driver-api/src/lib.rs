@@ -1,1 +1,3 @@
-//! The stable ABI between Clutch and its drivers, and a safe SDK over it.
+//! The stable ABI between Clutch and its drivers, and safe Rust for both sides of it.
+
+pub mod abi;
