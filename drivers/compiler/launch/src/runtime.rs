@@ -1,0 +1,112 @@
+//! The functions that the code generator calls where the processor has no instruction.
+
+use std::ffi::c_void;
+
+unsafe extern "C" {
+    fn memcpy(to: *mut c_void, from: *const c_void, size: usize) -> *mut c_void;
+    fn memmove(to: *mut c_void, from: *const c_void, size: usize) -> *mut c_void;
+    fn memset(to: *mut c_void, byte: i32, size: usize) -> *mut c_void;
+}
+
+/// Returns from the enclosing function the address of the entry that `$name` selects.
+macro_rules! select_function {
+    ($name:expr; $($symbol:literal => |$($parameter:ident: $type:ty),*| -> $result:ty $body:block)*) => {
+        match $name {
+            $($symbol => {
+                extern "C" fn function($($parameter: $type),*) -> $result $body
+                return Some(function as *const () as usize);
+            })*
+            _ => {}
+        }
+    };
+}
+
+/// The address of a symbol that a compiled object leaves undefined. The compiler refuses to
+/// return an object that needs any other.
+pub fn address_of(symbol: &str) -> Option<usize> {
+    // A half travels in the low bits of a vector register, as a float with those bits would.
+    select_function! { symbol;
+        "fmaf" => |a: f32, b: f32, c: f32| -> f32 { a.mul_add(b, c) }
+        "fma" => |a: f64, b: f64, c: f64| -> f64 { a.mul_add(b, c) }
+        "floorf" => |x: f32| -> f32 { x.floor() }
+        "floor" => |x: f64| -> f64 { x.floor() }
+        "ceilf" => |x: f32| -> f32 { x.ceil() }
+        "ceil" => |x: f64| -> f64 { x.ceil() }
+        "truncf" => |x: f32| -> f32 { x.trunc() }
+        "trunc" => |x: f64| -> f64 { x.trunc() }
+        "roundf" => |x: f32| -> f32 { x.round() }
+        "round" => |x: f64| -> f64 { x.round() }
+        "rintf" => |x: f32| -> f32 { x.round_ties_even() }
+        "rint" => |x: f64| -> f64 { x.round_ties_even() }
+        "nearbyintf" => |x: f32| -> f32 { x.round_ties_even() }
+        "nearbyint" => |x: f64| -> f64 { x.round_ties_even() }
+        "roundevenf" => |x: f32| -> f32 { x.round_ties_even() }
+        "roundeven" => |x: f64| -> f64 { x.round_ties_even() }
+        "fmodf" => |x: f32, y: f32| -> f32 { x % y }
+        "fmod" => |x: f64, y: f64| -> f64 { x % y }
+        "fminf" => |x: f32, y: f32| -> f32 { x.min(y) }
+        "fmin" => |x: f64, y: f64| -> f64 { x.min(y) }
+        "fmaxf" => |x: f32, y: f32| -> f32 { x.max(y) }
+        "fmax" => |x: f64, y: f64| -> f64 { x.max(y) }
+        "__extendhfsf2" => |x: f32| -> f32 { widen_half(x.to_bits() as u16) }
+        "__extendhfdf2" => |x: f32| -> f64 { widen_half(x.to_bits() as u16).into() }
+        "__truncsfhf2" => |x: f32| -> f32 { f32::from_bits(round_to_half(x.into()).into()) }
+        "__truncdfhf2" => |x: f64| -> f32 { f32::from_bits(round_to_half(x).into()) }
+    }
+    let function = match symbol {
+        "memcpy" => memcpy as *const (),
+        "memmove" => memmove as *const (),
+        "memset" => memset as *const (),
+        _ => return None,
+    };
+    Some(function as usize)
+}
+
+/// The spacing of subnormal halves.
+const HALF_QUANTUM: f32 = 1.0 / (1 << 24) as f32;
+
+pub(crate) fn widen_half(bits: u16) -> f32 {
+    let (exponent, fraction) = (u32::from(bits >> 10 & 0x1f), u32::from(bits & 0x3ff));
+    let magnitude = match exponent {
+        0 => (fraction as f32 * HALF_QUANTUM).to_bits(),
+        0x1f => 0x7f80_0000 | fraction << 13,
+        _ => (exponent + 112) << 23 | fraction << 13,
+    };
+    f32::from_bits(u32::from(bits & 0x8000) << 16 | magnitude)
+}
+
+fn round_to_half(value: f64) -> u16 {
+    let sign = (value.to_bits() >> 48) as u16 & 0x8000;
+    if value.is_nan() {
+        return sign | 0x7e00 | (value.to_bits() >> 42) as u16 & 0x3ff;
+    }
+    let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(-14);
+    if exponent > 15 {
+        return sign | 0x7c00;
+    }
+    // The significand's leading bit, and any carry out of it, add to the exponent field.
+    let scale = f64::from_bits(((1023 + 10 - exponent) as u64) << 52);
+    let significand = (value.abs() * scale).round_ties_even() as u16;
+    sign | ((((exponent + 14) as u16) << 10) + significand)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_half_survives_a_round_trip_and_ties_go_to_even() {
+        for bits in 0..0x7c00u16 {
+            let value = f64::from(widen_half(bits));
+            let next = if bits == 0x7bff { 65536.0 } else { f64::from(widen_half(bits + 1)) };
+            let tie = (value + next) / 2.0;
+            assert_eq!(round_to_half(-value), bits | 0x8000);
+            assert_eq!(round_to_half(tie), bits + (bits & 1));
+            assert_eq!(round_to_half(tie.next_down()), bits);
+            assert_eq!(round_to_half(tie.next_up()), bits + 1);
+        }
+        assert_eq!(widen_half(0x3c00), 1.0);
+        assert_eq!(round_to_half(f64::INFINITY), 0x7c00);
+        assert!(widen_half(round_to_half(f64::NAN)).is_nan());
+    }
+}
