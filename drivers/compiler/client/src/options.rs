@@ -1,0 +1,223 @@
+//! The option strings of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
+
+use crate::{Error, ErrorKind, Result};
+use serde::{Deserialize, Serialize};
+
+macro_rules! flags {
+    ($($(#[$doc:meta])* $bit:literal $name:ident,)*) => {
+        /// The options that reach code generation.
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        pub struct Flags { $($(#[$doc])* pub $name: bool,)* }
+
+        impl Flags {
+            /// The form in program binaries: a bit keeps its meaning in every release.
+            pub fn to_bits(self) -> u32 {
+                0 $(| u32::from(self.$name) << $bit)*
+            }
+
+            pub fn from_bits(bits: u32) -> Self {
+                Self { $($name: bits >> $bit & 1 == 1,)* }
+            }
+        }
+    };
+}
+
+flags! {
+    /// `-g`
+    0 debug,
+    /// `-cl-opt-disable`
+    1 opt_disable,
+    /// `-cl-denorms-are-zero`
+    2 denorms_are_zero,
+    /// `-cl-mad-enable`, or an option that implies it
+    3 mad_enable,
+    /// `-cl-no-signed-zeros`, or an option that implies it
+    4 no_signed_zeros,
+    /// `-cl-unsafe-math-optimizations`, or an option that implies it
+    5 unsafe_math,
+    /// `-cl-finite-math-only`, or an option that implies it
+    6 finite_math_only,
+    /// `-cl-fast-relaxed-math`
+    7 fast_relaxed_math,
+    /// `-cl-fp32-correctly-rounded-divide-sqrt`
+    8 correctly_rounded_divide_sqrt,
+    /// `-cl-zero-init-local-mem-vars`
+    9 zero_local_memory,
+}
+
+/// A parsed option string.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Options {
+    /// `-cl-std`, as 100 to 310.
+    pub standard: Option<u32>,
+    /// `-D`, `-U`, `-I` and warning options, in order and each as one word.
+    pub passed_on: Vec<String>,
+    /// `-s`: the path that diagnostics and debuggers give for the source.
+    pub source_name: Option<String>,
+    pub flags: Flags,
+    pub single_precision_constant: bool,
+    pub uniform_work_groups: bool,
+    pub create_library: bool,
+    pub enable_link_options: bool,
+}
+
+impl Options {
+    /// Parses the options of a build or a compilation.
+    pub fn for_compiler(text: &str) -> Result<Self> {
+        let mut options = Self::default();
+        let mut words = split(text)?.into_iter();
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "-D" | "-U" | "-I" | "-s" => {
+                    let value = words.next().filter(|value| !value.is_empty());
+                    let value = value.ok_or_else(|| invalid(format!("'{word}' needs a value")))?;
+                    match word.as_str() {
+                        "-s" => options.source_name = Some(value),
+                        _ => options.passed_on.push(word + &value),
+                    }
+                }
+                "-w" => options.passed_on.push(word),
+                "-g" => options.flags.debug = true,
+                "-cl-opt-disable" | "-O0" => options.flags.opt_disable = true,
+                "-cl-single-precision-constant" => options.single_precision_constant = true,
+                "-cl-uniform-work-group-size" => options.uniform_work_groups = true,
+                "-cl-zero-init-local-mem-vars" => options.flags.zero_local_memory = true,
+                "-cl-fp32-correctly-rounded-divide-sqrt" => {
+                    options.flags.correctly_rounded_divide_sqrt = true;
+                }
+                // Argument information is always kept, and the others only permit or ask for
+                // what is done anyway.
+                "-cl-kernel-arg-info" | "-cl-strict-aliasing" | "-O1" | "-O2" | "-O3" => {}
+                _ if options.set_math(&word) => {}
+                _ if is_passed_on(&word) => options.passed_on.push(word),
+                _ => match word.strip_prefix("-cl-std=") {
+                    Some(name) => options.standard = Some(standard(name)?),
+                    None => return Err(invalid(format!("unknown build option '{word}'"))),
+                },
+            }
+        }
+        Ok(options)
+    }
+
+    /// Parses the options of a link.
+    pub fn for_linker(text: &str) -> Result<Self> {
+        let mut options = Self::default();
+        for word in split(text)? {
+            match word.as_str() {
+                "-create-library" => options.create_library = true,
+                "-enable-link-options" => options.enable_link_options = true,
+                "-g" | "-cl-kernel-arg-info" => {}
+                _ if options.set_math(&word) => {}
+                _ => return Err(invalid(format!("unknown link option '{word}'"))),
+            }
+        }
+        if options.enable_link_options && !options.create_library {
+            return Err(invalid("'-enable-link-options' needs '-create-library'".into()));
+        }
+        Ok(options)
+    }
+
+    /// Applies an option that compiler and linker share, with those that it implies.
+    fn set_math(&mut self, word: &str) -> bool {
+        let flags = &mut self.flags;
+        match word {
+            "-cl-denorms-are-zero" => flags.denorms_are_zero = true,
+            "-cl-mad-enable" => flags.mad_enable = true,
+            "-cl-no-signed-zeros" | "-cl-no-signed-zeroes" => flags.no_signed_zeros = true,
+            "-cl-unsafe-math-optimizations" => flags.unsafe_math = true,
+            "-cl-finite-math-only" => flags.finite_math_only = true,
+            "-cl-fast-relaxed-math" => flags.fast_relaxed_math = true,
+            "-cl-no-subgroup-ifp" => {}
+            _ => return false,
+        }
+        flags.finite_math_only |= flags.fast_relaxed_math;
+        flags.unsafe_math |= flags.fast_relaxed_math;
+        flags.mad_enable |= flags.unsafe_math;
+        flags.no_signed_zeros |= flags.unsafe_math;
+        true
+    }
+}
+
+fn invalid(cause: String) -> Error {
+    Error::new(ErrorKind::InvalidOptions, format!("error: {cause}\n"))
+}
+
+fn is_passed_on(word: &str) -> bool {
+    let is_warning = word.len() > 2 && word.starts_with("-W") && !word.contains(',');
+    is_warning || ["-D", "-U", "-I"].iter().any(|prefix| word.starts_with(prefix))
+}
+
+fn standard(name: &str) -> Result<u32> {
+    Ok(match name.to_ascii_uppercase().as_str() {
+        "CL1.0" => 100,
+        "CL1.1" => 110,
+        "CL1.2" => 120,
+        "CL2.0" => 200,
+        "CL3.0" => 300,
+        "CL3.1" => 310,
+        _ => return Err(invalid(format!("'-cl-std={name}' is not a version of OpenCL C"))),
+    })
+}
+
+/// Splits at white space outside quotes.
+///
+/// Double quotes group and are dropped. A backslash escapes only a double quote or a space, and
+/// single quotes stay, so that `-DC='\n'` defines a character.
+fn split(text: &str) -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    let mut word: Option<String> = None;
+    let mut quoted = false;
+    let mut characters = text.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\0' => return Err(invalid("the options contain a NUL character".into())),
+            '"' => {
+                quoted = !quoted;
+                word.get_or_insert_default();
+            }
+            '\\' => {
+                let escaped = characters.next_if(|next| matches!(next, '"' | ' '));
+                word.get_or_insert_default().push(escaped.unwrap_or('\\'));
+            }
+            _ if character.is_ascii_whitespace() && !quoted => words.extend(word.take()),
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    if quoted {
+        return Err(invalid("a quotation mark in the options is not closed".into()));
+    }
+    words.extend(word);
+    Ok(words)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_are_split_as_people_write_them() {
+        let text = r#"  -DA=2 -D B=(1+2) -I "my dir -g" -DS=\"s\" -DC='\n' -Ia\ b"#;
+        let options = Options::for_compiler(text).unwrap();
+        let expected = ["-DA=2", "-DB=(1+2)", "-Imy dir -g", "-DS=\"s\"", r"-DC='\n'", "-Ia b"];
+        assert_eq!(options.passed_on, expected);
+        assert!(!options.flags.debug);
+    }
+
+    #[test]
+    fn relaxed_math_implies_the_weaker_options() {
+        let flags = Options::for_compiler("-cl-fast-relaxed-math").unwrap().flags;
+        assert!(flags.finite_math_only && flags.mad_enable && flags.no_signed_zeros);
+        assert_eq!(Flags::from_bits(flags.to_bits()), flags);
+    }
+
+    #[test]
+    fn bad_options_are_named() {
+        for bad in ["-cl-nonsense", "-cl-std=CL2.7", "-I", "-create-library", "-Wl,x"] {
+            let error = Options::for_compiler(bad).unwrap_err();
+            assert_eq!(error.kind, ErrorKind::InvalidOptions);
+            assert!(error.message.contains(bad), "{error}");
+        }
+        assert!(Options::for_linker("-enable-link-options").is_err());
+        assert!(Options::for_linker("-DA").is_err());
+    }
+}
