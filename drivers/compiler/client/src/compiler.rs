@@ -4,7 +4,7 @@ use crate::cache::{self, Claim, Key, Slot};
 use crate::connection::{Connection, Pool};
 use crate::limits::INPUT_BYTES;
 use crate::options::Options;
-use crate::protocol::{self, Answer, Job, Product, Request};
+use crate::protocol::{self, Answer, Job, Message, Product};
 use crate::{
     Error, Format, Input, KernelRequest, Profile, Program, ProgramKind, Result, Settings, Target,
     binary,
@@ -210,14 +210,16 @@ impl Compiler {
 
     fn ask(&self, job: Job) -> Result<Answer> {
         let mut connection = self.connection()?;
-        let verdict = connection.ask(&self.request(job))?;
+        let limits = self.settings.limits;
+        let verdict =
+            connection.ask(&Message::Work { directory: working_directory(), limits, job })?;
         self.idle.put(connection);
         verdict
     }
 
     fn commit(&self, slot: &Slot) {
         let entry = slot.path().as_os_str().as_bytes().to_vec();
-        let request = self.request(Job::Commit { entry, cache_size: self.settings.cache_size });
+        let request = Message::Commit { entry, cache_size: self.settings.cache_size };
         match self.idle.take() {
             Some(connection) if connection.send(&request).is_ok() => self.idle.put(connection),
             _ => drop(cache::commit(slot.path(), self.settings.cache_size)),
@@ -230,10 +232,6 @@ impl Compiler {
         }
         (self.settings.log)(&format!("starting {}", self.executable.display()));
         Connection::start(&self.executable, self.settings.limits.silent_seconds)
-    }
-
-    fn request<'a>(&self, job: Job<'a>) -> Request<'a> {
-        Request { directory: working_directory(), limits: self.settings.limits, job }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Compiler processes, each of which serves one request at a time.
 
 use crate::limits::MESSAGE_BYTES;
-use crate::protocol::{self, Answer, FrameKind, Request};
+use crate::protocol::{self, Answer, FrameKind, Message};
 use crate::{Error, ErrorKind, Result, spawn};
 use std::io::{self, Read};
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -126,7 +126,7 @@ impl Connection {
         Err(io::ErrorKind::TimedOut.into())
     }
 
-    pub fn send(&self, request: &Request) -> io::Result<()> {
+    pub fn send(&self, request: &Message) -> io::Result<()> {
         let payload = protocol::encode(request);
         if payload.len() > MESSAGE_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
@@ -145,7 +145,7 @@ impl Connection {
     }
 
     /// The outer error means that the compiler is lost; the inner one is its verdict.
-    pub fn ask(&mut self, request: &Request) -> Result<Result<Answer>> {
+    pub fn ask(&mut self, request: &Message) -> Result<Result<Answer>> {
         // A compiler that has gone may have left its reason, so only other errors end this early.
         let gone = [io::ErrorKind::BrokenPipe, io::ErrorKind::ConnectionReset];
         match self.send(request) {

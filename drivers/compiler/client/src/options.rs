@@ -43,6 +43,8 @@ flags! {
     8 correctly_rounded_divide_sqrt,
     /// `-cl-zero-init-local-mem-vars`
     9 zero_local_memory,
+    /// It holds a library that was made without `-enable-link-options`.
+    10 ignores_link_options,
 }
 
 /// A parsed option string.

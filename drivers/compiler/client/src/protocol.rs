@@ -1,7 +1,7 @@
 //! The messages between a client and `clutch-compiler`, which come from one release.
 //!
 //! A frame is a [`FrameKind`] byte, a little-endian 32-bit length, and that many bytes. The client
-//! sends one [`Request`] at a time and, but for [`Job::Commit`], gets one answer.
+//! sends one [`Message`] at a time and, but for [`Message::Commit`], gets one answer.
 
 use crate::limits::{Limits, MESSAGE_BYTES};
 use crate::options::Options;
@@ -25,7 +25,7 @@ pub fn serve_argument() -> String {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 pub enum FrameKind {
-    /// A [`Request`], or in answer a `Result<Answer>`.
+    /// A [`Message`], or in answer a `Result<Answer>`.
     Message = 1,
     /// Empty; sent every second while the compiler works.
     Alive = 2,
@@ -34,11 +34,15 @@ pub enum FrameKind {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Request<'a> {
-    /// The application's working directory; empty if it has none.
-    pub directory: Vec<u8>,
-    pub limits: Limits,
-    pub job: Job<'a>,
+pub enum Message<'a> {
+    Work {
+        /// The application's working directory; empty if it has none.
+        directory: Vec<u8>,
+        limits: Limits,
+        job: Job<'a>,
+    },
+    /// Syncs and renames a cache entry, and bounds the cache, while the application goes on.
+    Commit { entry: Vec<u8>, cache_size: u64 },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -66,11 +70,6 @@ pub enum Job<'a> {
     Kernel {
         module: Cow<'a, Module>,
         request: Cow<'a, KernelRequest>,
-    },
-    /// Syncs and renames a cache entry, and bounds the cache, while the application goes on.
-    Commit {
-        entry: Vec<u8>,
-        cache_size: u64,
     },
 }
 

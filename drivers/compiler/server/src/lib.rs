@@ -1,1 +1,38 @@
 //! Compiles OpenCL programs, in a process of its own.
+//!
+//! A front end makes neutral IR: what clang gives for `spir64`, with built-in functions as mangled
+//! calls. A build links and checks that IR and stops. A back end later makes code for one kernel.
+
+mod clang;
+mod ir;
+pub mod jobs;
+mod link;
+mod reflect;
+mod serve;
+
+pub use serve::serve;
+
+use clutch_compiler_client::protocol::{Answer, Dependency, Product};
+use inkwell::module::Module;
+
+/// The target of neutral IR.
+const TRIPLE: &str = "spir64-unknown-unknown";
+
+/// What a front end makes.
+struct Unit<'ctx> {
+    module: Module<'ctx>,
+    log: String,
+    dependencies: Vec<Dependency>,
+    repeatable: bool,
+}
+
+impl Unit<'_> {
+    fn into_answer(self, product: Product) -> Answer {
+        Answer {
+            product,
+            log: self.log,
+            dependencies: self.dependencies,
+            repeatable: self.repeatable,
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Compiles the bridge to clang, which has no C interface for generating IR.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+
+const BRIDGE: &str = "src/clang/bridge.cpp";
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed={BRIDGE}");
+    println!("cargo::rerun-if-env-changed=LLVM_SYS_221_PREFIX");
+    let prefix = PathBuf::from(std::env::var("LLVM_SYS_221_PREFIX")?);
+    let ask = |question| -> Result<String, Box<dyn Error>> {
+        let output = Command::new(prefix.join("bin/llvm-config")).arg(question).output()?;
+        Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+    };
+    let libraries = ask("--libdir")?;
+
+    let mut bridge = cc::Build::new();
+    for flag in ask("--cxxflags")?.split_whitespace() {
+        bridge.flag(flag);
+    }
+    // The time is spent inside clang's library, so optimising would only slow the build.
+    bridge
+        .cpp(true)
+        .opt_level(0)
+        .debug(false)
+        .warnings(false)
+        .file(BRIDGE)
+        .try_compile("bridge")?;
+
+    println!("cargo::rustc-link-search=native={libraries}");
+    println!("cargo::rustc-link-lib=dylib=clang-cpp");
+    println!("cargo::rustc-env=CLANG_HEADERS={libraries}/clang/22/include");
+    Ok(())
+}

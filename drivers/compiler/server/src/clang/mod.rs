@@ -1,0 +1,76 @@
+//! OpenCL C to neutral IR, through clang.
+
+mod arguments;
+mod bridge;
+mod files;
+
+use crate::{Unit, ir};
+use clutch_compiler_client::options::Options;
+use clutch_compiler_client::{Error, ErrorKind, Header, Profile, Result};
+use files::Files;
+use inkwell::context::Context;
+use inkwell::module::{Linkage, Module};
+use std::path::Path;
+
+/// What diagnostics call a source that has no name.
+const SOURCE_NAME: &str = "program.cl";
+
+/// Directories that exist only in memory.
+const SYSTEM_HEADERS: &str = "/<built-in>";
+const EMBEDDED_HEADERS: &str = "/<embedded>";
+
+/// Built in, so that the compiler needs only clang's library at run time.
+const BASE_HEADER: &[u8] = include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+
+/// Who gets the IR.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    /// One of our back ends.
+    Run,
+    /// Someone else's.
+    Export,
+}
+
+pub struct Source<'a> {
+    pub text: &'a [u8],
+    pub headers: &'a [Header],
+    /// Where relative paths start.
+    pub directory: &'a Path,
+}
+
+pub fn compile<'ctx>(
+    context: &'ctx Context,
+    source: &Source,
+    options: &Options,
+    profile: &Profile,
+    purpose: Purpose,
+) -> Result<Unit<'ctx>> {
+    let name = options.source_name.as_deref().unwrap_or(SOURCE_NAME);
+    let arguments = arguments::all(name, options, profile, purpose, source.directory)?;
+
+    let mut files = Files::new(source.directory);
+    // Applications often count a string's terminator in its length.
+    let end = source.text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    files.add(&[name.as_ref()], &source.text[..end]);
+    files.add(&[&Path::new(SYSTEM_HEADERS).join("opencl-c-base.h")], BASE_HEADER);
+    for header in source.headers {
+        // A quoted include looks beside the source before it looks in any -I directory.
+        let beside = Path::new(name).with_file_name("").join(&header.name);
+        files.add(&[&beside, &Path::new(EMBEDDED_HEADERS).join(&header.name)], &header.text);
+    }
+
+    let (module, log) = bridge::run(context, &arguments, &mut files);
+    let Some(module) = module else { return Err(Error::new(ErrorKind::Failed, log)) };
+    keep_inline_definitions(&module);
+    let repeatable = !files.mentions_time();
+    Ok(Unit { module, log, dependencies: files.into_dependencies(), repeatable })
+}
+
+/// By C99's rules `inline` alone defines no function to call. OpenCL programs expect one.
+fn keep_inline_definitions(module: &Module) {
+    for function in module.get_functions().filter(|function| ir::is_defined(*function)) {
+        if function.get_linkage() == Linkage::AvailableExternally {
+            function.set_linkage(Linkage::LinkOnceODR);
+        }
+    }
+}

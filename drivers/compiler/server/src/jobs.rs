@@ -1,0 +1,98 @@
+//! What the compiler does for each kind of request.
+
+use crate::clang::{self, Purpose, Source};
+use crate::{Unit, ir, link, reflect};
+use clutch_compiler_client::options::Options;
+use clutch_compiler_client::protocol::{self, Answer, Job, Product};
+use clutch_compiler_client::{
+    BackEnd, Error, Flags, Format, Input, KernelRequest, Module as Stored, Profile, Result, Target,
+};
+use inkwell::context::Context;
+use inkwell::module::Module;
+use std::path::Path;
+
+/// Does a job for an application whose working directory is `directory`.
+pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
+    let context = Context::create();
+    let open = |stored: &Stored| ir::read_bitcode(&context, &stored.bitcode).map_err(Error::failed);
+    match job {
+        Job::Compile { input, options, profile, executable } => {
+            let unit = translate(&context, input, options, profile, Purpose::Run, directory)?;
+            if *executable {
+                link::complete(&unit.module)
+                    .map_err(|error| Error::new(error.kind, unit.log.clone() + &error.message))?;
+            }
+            let product = program(&unit.module, options.flags);
+            Ok(unit.into_answer(product))
+        }
+        Job::Link { modules, options } => {
+            let flags: Vec<_> = modules.iter().map(|stored| stored.flags).collect();
+            let modules = modules.iter().map(|stored| open(stored)).collect::<Result<_>>()?;
+            let module = link::join(&context, modules)?;
+            if !options.create_library {
+                link::complete(&module)?;
+            }
+            Ok(Answer::new(program(&module, link::join_flags(&flags, options))))
+        }
+        Job::Reflect { module } => Ok(Answer::new(program(&open(module)?, module.flags))),
+        Job::Emit { input, options, profile, format } => {
+            let unit = translate(&context, input, options, profile, Purpose::Export, directory)?;
+            let bytes = match format {
+                Format::Bitcode => ir::write_bitcode(&unit.module),
+                Format::SpirV => return Err(Error::failed("this compiler cannot write SPIR-V")),
+            };
+            Ok(unit.into_answer(Product::Bytes(bytes)))
+        }
+        Job::Kernel { module, request } => {
+            let code = generate(open(module)?, module.flags, request)?;
+            Ok(Answer::new(Product::Bytes(code)))
+        }
+    }
+}
+
+fn translate<'ctx>(
+    context: &'ctx Context,
+    input: &Input,
+    options: &Options,
+    profile: &Profile,
+    purpose: Purpose,
+    directory: &Path,
+) -> Result<Unit<'ctx>> {
+    match input {
+        Input::Source { text, headers } => {
+            clang::compile(context, &Source { text, headers, directory }, options, profile, purpose)
+        }
+        Input::SpirV { .. } => Err(Error::failed("this compiler cannot read SPIR-V")),
+    }
+}
+
+fn program(module: &Module, flags: Flags) -> Product {
+    Product::Program(
+        Stored { bitcode: ir::write_bitcode(module), flags },
+        reflect::describe(module),
+    )
+}
+
+fn generate(module: Module, flags: Flags, request: &KernelRequest) -> Result<Vec<u8>> {
+    let kernel = request.kernel.as_str();
+    match request.back_end {
+        BackEnd::Cpu => with_target(request, |variant: &clutch_launch::Variant| {
+            let _ = (module, kernel, flags, variant);
+            Err("this compiler has no CPU back end".into())
+        }),
+        BackEnd::Nvptx => Err(Error::failed("this compiler has no back end for NVIDIA GPUs")),
+    }
+}
+
+/// Decodes a request's target for a back end, and encodes the code that it makes.
+fn with_target<T: Target>(
+    request: &KernelRequest,
+    back_end: impl FnOnce(&T) -> std::result::Result<T::Code, String>,
+) -> Result<Vec<u8>> {
+    let target = protocol::decode(&request.target).filter(|_| request.version == T::VERSION);
+    let target = target
+        .ok_or_else(|| Error::failed("the driver and the compiler are of different releases"))?;
+    let code = back_end(&target)
+        .map_err(|cause| Error::failed(format!("kernel '{}': {cause}", request.kernel)))?;
+    Ok(protocol::encode(&code))
+}

@@ -1,0 +1,122 @@
+//! Joins translation units, and checks that the result is a whole program.
+
+mod undefined;
+
+use crate::ir::{self, Value};
+use clutch_compiler_client::options::Options;
+use clutch_compiler_client::{Error, ErrorKind, Flags, Result};
+use inkwell::context::Context;
+use inkwell::module::Module;
+use llvm_sys::core::{
+    LLVMGetCalledFunctionType, LLVMGetNumOperands, LLVMGlobalGetValueType,
+    LLVMSetInstructionCallConv, LLVMSetOperand,
+};
+
+/// Clang puts a kernel's body in a function of this prefix, for other kernels to call.
+pub const BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
+
+pub fn join<'ctx>(context: &'ctx Context, modules: Vec<Module<'ctx>>) -> Result<Module<'ctx>> {
+    let mut modules = modules.into_iter();
+    let whole = modules.next().ok_or_else(|| Error::failed("there is nothing to link"))?;
+    for module in modules {
+        let module = std::mem::ManuallyDrop::new(module);
+        // SAFETY: both modules are live and of one context. The call destroys the second.
+        let (failed, errors) = ir::collect_errors(context, || unsafe {
+            llvm_sys::linker::LLVMLinkModules2(whole.as_mut_ptr(), module.as_mut_ptr())
+        });
+        if failed != 0 {
+            return Err(Error::failed(errors.join("; ").replace(BODY_PREFIX, "")));
+        }
+    }
+    Ok(whole)
+}
+
+/// The flags of a linked program: a liberty holds if every part allows it, a demand if any makes it.
+pub fn join_flags(parts: &[Flags], options: &Options) -> Flags {
+    let demands = Flags {
+        debug: true,
+        opt_disable: true,
+        correctly_rounded_divide_sqrt: true,
+        zero_local_memory: true,
+        ignores_link_options: true,
+        ..Flags::default()
+    }
+    .to_bits();
+    let bits = || parts.iter().map(|flags| flags.to_bits());
+    let demanded = bits().fold(0, |all, bits| all | bits) & demands;
+    let allowed = bits().fold(!demands, |all, bits| all & bits);
+    let flags = Flags::from_bits(demanded | allowed);
+    let asked = if flags.ignores_link_options { 0 } else { options.flags.to_bits() };
+    let mut flags = Flags::from_bits(flags.to_bits() | asked);
+    flags.ignores_link_options |= options.create_library && !options.enable_link_options;
+    flags
+}
+
+/// Makes an executable of a module, or says what it lacks.
+pub fn complete(module: &Module) -> Result<()> {
+    bind_kernel_calls(module);
+    let mut errors = undefined::find(module);
+    errors.extend(mismatched_calls(module));
+    if errors.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Failed, errors.concat())) }
+}
+
+/// One unit may declare as a kernel what another defines as a plain function, or the reverse.
+fn bind_kernel_calls(module: &Module) {
+    for function in module.get_functions() {
+        let callee = Value::of(function);
+        let name = callee.name();
+        let meant = match name.strip_prefix(BODY_PREFIX) {
+            Some(plain) if !ir::is_defined(function) => module.get_function(plain),
+            None if ir::is_kernel(function) => module.get_function(&format!("{BODY_PREFIX}{name}")),
+            _ => None,
+        };
+        let Some(meant) = meant.filter(|meant| ir::is_defined(*meant)) else { continue };
+        for call in callee.calls() {
+            // SAFETY: a call's last operand is its callee. Types are compared afterwards.
+            unsafe {
+                LLVMSetOperand(
+                    call.raw(),
+                    LLVMGetNumOperands(call.raw()) as u32 - 1,
+                    Value::of(meant).raw(),
+                );
+                LLVMSetInstructionCallConv(call.raw(), meant.get_call_conventions());
+            }
+        }
+    }
+}
+
+fn mismatched_calls(module: &Module) -> Vec<String> {
+    let defined =
+        module.get_functions().filter(|function| ir::is_defined(*function)).map(Value::of);
+    defined
+        .filter_map(|callee| {
+            // SAFETY: one is a call and the other a function.
+            let differs = |call: &Value| unsafe {
+                LLVMGetCalledFunctionType(call.raw()) != LLVMGlobalGetValueType(callee.raw())
+            };
+            let call = callee.calls().into_iter().find(differs)?;
+            let cause = format!(
+                "'{}' is declared with other types than it is defined with",
+                source_name(callee)
+            );
+            Some(diagnostic(call, &cause))
+        })
+        .collect()
+}
+
+/// A symbol as the programmer wrote it.
+fn source_name(symbol: Value) -> String {
+    let name = symbol.name();
+    let unmangled = name.strip_prefix("_Z").and_then(|rest| {
+        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    });
+    unmangled.or(name.strip_prefix(BODY_PREFIX)).unwrap_or(&name).to_owned()
+}
+
+fn diagnostic(at: Value, cause: &str) -> String {
+    match at.position() {
+        Some(position) => format!("{position}: error: {cause}\n"),
+        None => format!("error: {cause}\n"),
+    }
+}
