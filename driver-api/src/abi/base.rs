@@ -1,5 +1,6 @@
 //! Handles, slices and sinks.
 
+use abi_stable::StableAbi;
 use std::ffi::c_void;
 
 /// The ABI's major version. Additions do not change it: they show in the sizes of the tables.
@@ -10,42 +11,42 @@ pub type Status = i32;
 
 /// A started driver. Like all handles it is chosen by the driver, and is never null.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct DriverHandle(pub *mut c_void);
 
 /// A device or a sub-device.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct DeviceHandle(pub *mut c_void);
 
 /// The driver's share of an OpenCL context: a set of its devices, opened together.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct ContextHandle(pub *mut c_void);
 
 /// A run of bytes in one memory domain.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct MemoryHandle(pub *mut c_void);
 
 /// An image, sampler, pipe or on-device queue.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct ObjectHandle(pub *mut c_void);
 
 /// A compiled object, library or executable for one device. It never changes.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct ProgramHandle(pub *mut c_void);
 
 /// A kernel of an executable. It holds no arguments, and may be launched on many streams at once.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct KernelHandle(pub *mut c_void);
 
 /// An in-order timeline of commands on one device.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, StableAbi)]
 pub struct StreamHandle(pub *mut c_void);
 
 macro_rules! thread_safe {
@@ -61,7 +62,7 @@ thread_safe!(ProgramHandle, KernelHandle, StreamHandle);
 
 /// A borrowed array. `data` may be null if `count` is 0.
 #[repr(C)]
-#[derive(Debug)]
+#[derive(Debug, StableAbi)]
 pub struct Slice<T> {
     /// The first element.
     pub data: *const T,
@@ -114,7 +115,7 @@ impl From<&str> for Bytes {
 
 /// Where a result of unknown length goes. It is valid during the call that it is passed to.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, StableAbi)]
 pub struct Sink {
     /// The first argument of `write`.
     pub state: *mut c_void,

@@ -1,6 +1,7 @@
 //! Commands, and the streams that run them.
 
 use super::{Bytes, KernelHandle, MemoryHandle, ObjectHandle, Slice, StreamHandle};
+use abi_stable::StableAbi;
 use std::ffi::c_void;
 
 /// The host's name for a command. A driver only hands it back.
@@ -28,7 +29,7 @@ pub struct StreamRequest {
 
 /// A submitted batch that another depends on.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
 pub struct Wait {
     /// A stream of the same context and memory domain. It outlives the batch that waits.
     pub stream: StreamHandle,
@@ -75,7 +76,7 @@ pub const COMMAND_TIMED: u32 = 1;
 
 /// One piece of work.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, StableAbi)]
 pub struct Command {
     /// Which type `body` has.
     pub kind: u32,
@@ -89,7 +90,7 @@ pub struct Command {
 
 /// One side of a copy: byte (x, y, z) is at `offset + x + y * row_pitch + z * slice_pitch`.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
 pub struct Place {
     /// Memory in the domain of the stream's device, or null.
     pub memory: MemoryHandle,
@@ -142,7 +143,7 @@ pub const ARGUMENT_OBJECT: u32 = 5;
 
 /// One argument of a launch. Its kind suits the parameter.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, StableAbi)]
 pub struct Argument {
     /// An `ARGUMENT_` kind, which gives the other fields their meaning.
     pub kind: u32,
@@ -158,7 +159,7 @@ pub struct Argument {
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
 pub struct Range {
     /// 1 to 3.
     pub dimensions: u32,

@@ -1,6 +1,7 @@
 //! What a driver offers to the host.
 
 use super::*;
+use abi_stable::StableAbi;
 use std::ffi::{c_char, c_void};
 
 /// The type of `clutch_driver_entry`, the one function that a driver exports. It returns a table
@@ -18,7 +19,7 @@ pub const DEVICE_WAITS: u32 = 1;
 
 /// A device, as it is listed.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
 pub struct DeviceEntry {
     /// Valid as long as the process.
     pub handle: DeviceHandle,
@@ -46,7 +47,7 @@ pub struct MemoryRequest {
 
 /// What was allocated. Its contents are undefined.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, StableAbi)]
 pub struct Allocation {
     /// What commands call it.
     pub handle: MemoryHandle,
@@ -133,9 +134,9 @@ pub struct DriverTable {
     pub flush: Option<unsafe extern "C" fn(driver: DriverHandle, stream: StreamHandle)>,
     /// Flushes, and reports what has ended, without blocking. Null if reports are never late.
     pub poll: Option<unsafe extern "C" fn(driver: DriverHandle, stream: StreamHandle)>,
-    /// Lends this thread to the driver, which flushes, may run commands on it, and returns when the
-    /// batch has ended. Another thread may still be reporting that, so the host goes by `progress`
-    /// alone. If this is null the host flushes and sleeps.
+    /// Lends this thread to the driver, which flushes and may run commands on it. It returns when the
+    /// batch has ended, or sooner if it has no use for the thread: the host goes by `progress` alone,
+    /// and sleeps until then. If this is null the host flushes and sleeps.
     pub wait:
         Option<unsafe extern "C" fn(driver: DriverHandle, stream: StreamHandle, ticket: Ticket)>,
     /// Makes a program from source, SPIR-V or built-in kernels. Bad input gives

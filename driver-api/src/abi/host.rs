@@ -1,6 +1,7 @@
 //! What the host offers to drivers.
 
 use super::{Bytes, CompileRequest, DeviceHandle, Sink, Status, Token};
+use abi_stable::StableAbi;
 use std::ffi::c_void;
 
 /// Something failed.
@@ -26,7 +27,7 @@ pub const TARGET_LLVM_BITCODE: u32 = 2;
 
 /// When a command ran. All zero if it was not measured.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
 pub struct Times {
     /// It began.
     pub start: u64,

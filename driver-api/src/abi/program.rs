@@ -1,6 +1,7 @@
 //! Programs and kernels.
 
 use super::{Bytes, Slice};
+use abi_stable::StableAbi;
 
 /// OpenCL C.
 pub const INPUT_SOURCE: u32 = 1;
@@ -18,7 +19,7 @@ pub const OUTPUT_EXECUTABLE: u32 = 4;
 
 /// A header that is embedded in a compilation.
 #[repr(C)]
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, StableAbi)]
 pub struct Header {
     /// What `#include` calls it.
     pub name: Bytes,
@@ -28,7 +29,7 @@ pub struct Header {
 
 /// The value of a SPIR-V specialisation constant.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
 pub struct Constant {
     /// Its `SpecId`.
     pub id: u32,
@@ -82,7 +83,7 @@ pub const ACCESS_WRITE: u32 = 2;
 
 /// One parameter of a kernel.
 #[repr(C)]
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, StableAbi)]
 pub struct Parameter {
     /// A `PARAMETER_` kind.
     pub kind: u32,
