@@ -1,3 +1,4 @@
 //! End-to-end tests: one module for each area, in one binary so that it is linked once.
 
+mod examples;
 mod harness;

@@ -1,0 +1,59 @@
+# make        builds into target/release
+# make demo   installs what is missing, builds, and runs an example through the ICD loader
+# make test   installs what is missing, builds, and runs the tests
+# make lint   checks formatting and lints of the Rust and Python sources
+
+CARGO ?= cargo
+PYTHON ?= python3
+# Tests run with debug assertions and overflow checks. `make test PROFILE=release` tests what ships.
+PROFILE ?= dev
+
+BUILD_PACKAGES := gcc g++ pkg-config llvm-22-dev clang-22 libclang-22-dev libclang-cpp22-dev \
+	libhwloc-dev libzstd-dev ocl-icd-opencl-dev
+TEST_PACKAGES := clinfo python3-venv
+
+# One cache of the built-in library's bitcode for all profiles, and for clippy.
+export CLUTCH_BUILTINS_CACHE ?= $(CURDIR)/target/builtins-cache
+
+VENV := target/venv
+# Runs a command with the packages that were unpacked for want of root, if there are any.
+WITH := packaging/with-packages
+
+.PHONY: all demo test lint packages test-packages clean
+.NOTPARALLEL:
+
+all:
+	$(WITH) $(CARGO) build --release --locked
+
+demo: packages all
+	$(WITH) $(CC) -O2 -o target/release/dot-product examples/c/dot_product.c -lOpenCL
+	$(WITH) target/release/clutch run -- target/release/dot-product
+
+# `cargo test` builds no shared library. With --all-targets the build resolves features as the tests
+# do, so nothing is compiled twice.
+test: test-packages $(VENV)/ready
+	$(WITH) $(CARGO) build --profile $(PROFILE) --locked --all-targets
+	CLUTCH_TEST_PYTHON="$(CURDIR)/$(VENV)/bin/python" \
+		$(WITH) $(CARGO) test --profile $(PROFILE) --locked --no-fail-fast
+
+lint: packages $(VENV)/ready
+	$(CARGO) fmt --all --check
+	$(CARGO) fmt --check --manifest-path examples/rust/Cargo.toml
+	$(WITH) $(CARGO) clippy --locked --all-targets -- -D warnings
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy $$(git ls-files '*.py')
+
+packages:
+	@packaging/get-packages $(BUILD_PACKAGES)
+
+test-packages:
+	@packaging/get-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+$(VENV)/ready: tests/requirements.txt examples/python/requirements.txt | test-packages
+	$(PYTHON) -m venv --clear $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+	touch $@
+
+clean:
+	rm -rf target
