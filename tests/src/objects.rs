@@ -84,11 +84,16 @@ impl Kernel {
     #[track_caller]
     pub fn set_arguments(&self, arguments: &[&dyn Argument]) {
         for (index, argument) in (0..).zip(arguments) {
-            let (size, value) = argument.size_and_value();
-            // SAFETY: an `Argument` points to as many bytes as it says, or is null.
-            let code = unsafe { clSetKernelArg(self.0, index, size, value) };
-            assert_eq!(code, CL_SUCCESS, "setting argument {index}");
+            self.set_argument(index, *argument);
         }
+    }
+
+    #[track_caller]
+    pub fn set_argument(&self, index: cl_uint, argument: &dyn Argument) {
+        let (size, value) = argument.size_and_value();
+        // SAFETY: an `Argument` points to as many bytes as it says, or is null.
+        let code = unsafe { clSetKernelArg(self.0, index, size, value) };
+        assert_eq!(code, CL_SUCCESS, "setting argument {index}");
     }
 }
 

@@ -1,0 +1,160 @@
+//! Runs kernels in another process, since the executor is a setting of a whole process, and since
+//! a wrong kernel may crash or hang.
+
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use clutch_tests::cl::CL_COMPLETE;
+use clutch_tests::{Argument, Local, Program, Session, command};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::tree::Range;
+
+/// Set in the processes that run kernels.
+const SERVING: &str = "RANDOM_KERNELS_SERVING";
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    /// Built anew only if it differs from the last job's.
+    pub program: String,
+    pub options: String,
+    pub kernel: String,
+    pub parameters: Vec<Parameter>,
+    pub range: Range,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Parameter {
+    Buffer(Vec<u8>),
+    Local(usize),
+    Number(Vec<u8>),
+}
+
+/// Why a job gave no results.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Fault {
+    Build(String),
+    Launch(i32),
+    Crash(String),
+    Hang,
+}
+
+/// The buffers after the launch.
+pub type Answer = Result<Vec<Vec<u8>>, Fault>;
+
+pub struct Executor {
+    pub name: &'static str,
+    process: Child,
+    socket: UnixStream,
+    log: File,
+}
+
+impl Executor {
+    /// Starts the calling test again, which must then call [`serve_if_asked`].
+    pub fn start(name: &'static str) -> Self {
+        let (socket, theirs) = UnixStream::pair().unwrap();
+        socket.set_read_timeout(Some(TIME_LIMIT)).unwrap();
+        let log = tempfile::NamedTempFile::new().unwrap();
+        let process = command(std::env::current_exe().unwrap())
+            .args([std::thread::current().name().unwrap(), "--exact", "--nocapture"])
+            .envs([(SERVING, "1"), ("CLUTCH_CPU_EXECUTOR", name), ("CLUTCH_LOG", "info")])
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(log.reopen().unwrap())
+            .spawn()
+            .unwrap();
+        Self { name, process, socket, log: log.into_file() }
+    }
+
+    /// Gives the answer, and what was logged meanwhile.
+    pub fn run(&mut self, job: &Job) -> (Answer, String) {
+        let answer = send(&mut self.socket, job).and_then(|()| receive(&mut self.socket));
+        let mut log = Vec::new();
+        self.log.read_to_end(&mut log).unwrap();
+        let answer = answer.unwrap_or_else(|error| {
+            let fault = match error.kind() {
+                io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut => Fault::Hang,
+                _ => Fault::Crash(self.process.wait().unwrap().to_string()),
+            };
+            *self = Self::start(self.name);
+            Err(fault)
+        });
+        (answer, String::from_utf8_lossy(&log).into_owned())
+    }
+}
+
+impl Drop for Executor {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// In a process that [`Executor::start`] made, runs jobs and never returns.
+pub fn serve_if_asked() {
+    if std::env::var_os(SERVING).is_none() {
+        return;
+    }
+    let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned().unwrap());
+    let cpu = Session::cpu();
+    let mut built = None;
+    while let Ok(job) = receive::<Job>(&mut socket) {
+        let key = (job.program.clone(), job.options.clone());
+        built.take_if(|(built_from, _)| *built_from != key);
+        let answer =
+            match built.get_or_insert_with(|| (key, cpu.try_build(&job.program, &job.options))) {
+                (_, Ok(program)) => launch(&cpu, program, &job),
+                (_, Err((_, log))) => Err(Fault::Build(log.clone())),
+            };
+        send(&mut socket, &answer).unwrap();
+    }
+    std::process::exit(0)
+}
+
+struct Bytes<'a>(&'a [u8]);
+
+impl Argument for Bytes<'_> {
+    fn size_and_value(&self) -> (usize, *const std::ffi::c_void) {
+        (self.0.len(), self.0.as_ptr().cast())
+    }
+}
+
+fn launch(cpu: &Session, program: &Program, job: &Job) -> Answer {
+    let kernel = program.kernel(&job.kernel);
+    let mut buffers = Vec::new();
+    for (index, parameter) in (0..).zip(&job.parameters) {
+        match parameter {
+            Parameter::Buffer(bytes) => {
+                kernel.set_argument(index, buffers.push_mut(cpu.buffer(bytes)))
+            }
+            Parameter::Local(size) => kernel.set_argument(index, &Local(*size)),
+            Parameter::Number(bytes) => kernel.set_argument(index, &Bytes(bytes)),
+        }
+    }
+    let Range { offset, global, local } = &job.range;
+    let event =
+        cpu.enqueue(&kernel, Some(offset), global, local.as_deref()).map_err(Fault::Launch)?;
+    match event.wait() {
+        CL_COMPLETE => Ok(buffers.iter().map(|buffer| cpu.read(buffer)).collect()),
+        status => Err(Fault::Launch(status)),
+    }
+}
+
+fn send(socket: &mut UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let bytes = postcard::to_stdvec(message).unwrap();
+    socket.write_all(&[&bytes.len().to_le_bytes(), &bytes[..]].concat())
+}
+
+fn receive<T: DeserializeOwned>(socket: &mut UnixStream) -> io::Result<T> {
+    let mut length = [0; size_of::<usize>()];
+    socket.read_exact(&mut length)?;
+    let mut bytes = vec![0; usize::from_le_bytes(length)];
+    socket.read_exact(&mut bytes)?;
+    Ok(postcard::from_bytes(&bytes).unwrap())
+}
