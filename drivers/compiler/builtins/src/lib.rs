@@ -10,8 +10,10 @@
 //! `library/primitives.h`, which each back end lowers.
 
 mod extensions;
+mod supplement;
 
 pub use extensions::EXTENSIONS;
+pub use supplement::{SUPPLEMENT, needs_supplement};
 
 /// One module of the library. Modules are equal when their names are.
 #[derive(Clone, Copy)]

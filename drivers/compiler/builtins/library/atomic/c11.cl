@@ -101,3 +101,14 @@ EACH_SHARED_SPACE(MIXED, long)
     DEFINE(void, atomic_flag_clear, (volatile space atomic_flag *p), (p), atomic_store_explicit(p, 0, order, scope))
 EACH_SHARED_SPACE(FLAG, )
 #endif
+
+// clang's table gives the value of these the atomic type.
+#if SIZE(T) == 2
+#define STORE_ATOMIC(space, name, order, ...)                                                        \
+    BUILTIN void name(volatile space Atomic *p, Atomic value, ##__VA_ARGS__) {                       \
+        __atomic_store_n((space Bits *)p, *(private Bits *)&value, order);                           \
+    }
+EACH_SHARED_SPACE(STORE_ATOMIC, atomic_store, memory_order_seq_cst)
+EACH_SHARED_SPACE(STORE_ATOMIC, atomic_store_explicit, order, memory_order order)
+EACH_SHARED_SPACE(STORE_ATOMIC, atomic_store_explicit, order, memory_order order, memory_scope scope)
+#endif

@@ -59,7 +59,13 @@ pub fn compile<'ctx>(
         files.add(&[&beside, &Path::new(EMBEDDED_HEADERS).join(&header.name)], &header.text);
     }
 
-    let (module, log) = bridge::run(context, &arguments, &mut files);
+    let (mut module, mut log) = bridge::run(context, &arguments, &mut files);
+    if module.is_none() && clutch_builtins::needs_supplement(&log) {
+        let supplement = format!("{SYSTEM_HEADERS}/opencl-c-supplement.h");
+        files.add(&[supplement.as_ref()], clutch_builtins::SUPPLEMENT.as_bytes());
+        let arguments = [vec!["-include".to_owned(), supplement], arguments].concat();
+        (module, log) = bridge::run(context, &arguments, &mut files);
+    }
     let Some(module) = module else { return Err(Error::new(ErrorKind::Failed, log)) };
     keep_inline_definitions(&module);
     let repeatable = !files.mentions_time();
