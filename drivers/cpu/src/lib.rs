@@ -1,1 +1,23 @@
 //! Clutch's driver for the host processor.
+//!
+//! [`driver`] turns the host's commands into jobs on a [`stream`]. Threads of the [`pool`] run them:
+//! transfers in [`memory`], and launches in [`execute`], on code that [`kernel`] picks and
+//! [`loader`] maps.
+
+mod device;
+mod driver;
+mod error;
+mod execute;
+mod kernel;
+mod loader;
+mod memory;
+mod object;
+mod os;
+mod pool;
+mod program;
+mod stream;
+mod topology;
+
+use driver::Cpu;
+
+clutch_driver_api::export_driver!(Cpu: Images, SharedMemory, SubDevices, Pipes, DeviceQueues);

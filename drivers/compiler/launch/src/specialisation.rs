@@ -11,6 +11,8 @@ pub struct Specialisation {
     pub small_ids: bool,
     /// No buffer argument that the kernel may write overlaps another buffer argument.
     pub disjoint_buffers: bool,
+    /// Every buffer or shared-memory argument points into an allocation of at most 1 GiB.
+    pub small_buffers: bool,
     /// Values by argument index: an integer's or a sampler's bits, or an image's packed format.
     pub bound_arguments: Vec<(u32, u64)>,
 }

@@ -1,0 +1,71 @@
+//! A kernel's reflection, in the form that the host wants.
+
+use clutch_compiler_client::{Access, AddressSpace, Argument, ArgumentKind, Kernel};
+use clutch_driver_api::abi;
+use clutch_driver_api::sdk::{KernelInfo, Parameter};
+use opencl_sys::*;
+
+/// All but the largest work-group, its preferred multiple and the sub-group size, which are the
+/// driver's to add.
+pub fn kernel_info(kernel: &Kernel) -> KernelInfo {
+    let flags = [
+        (!kernel.uniform_work_groups, abi::KERNEL_NON_UNIFORM),
+        (kernel.uses_device_enqueue, abi::KERNEL_ENQUEUES),
+        (true, abi::KERNEL_ARGUMENT_INFO),
+    ];
+    KernelInfo {
+        flags: flags.into_iter().filter(|&(holds, _)| holds).map(|(_, flag)| flag).sum(),
+        parameters: kernel.arguments.iter().map(parameter).collect(),
+        attributes: kernel.attributes.clone(),
+        required_work_group_size: kernel
+            .required_work_group_size
+            .unwrap_or_default()
+            .map(u64::from),
+        local_memory: kernel.local_memory_size,
+        private_memory: kernel.private_memory_size,
+        required_sub_group_size: kernel.required_sub_group_size.unwrap_or(0),
+        ..KernelInfo::default()
+    }
+}
+
+fn parameter(argument: &Argument) -> Parameter {
+    let kind = match argument.kind {
+        ArgumentKind::Value => abi::PARAMETER_VALUE,
+        ArgumentKind::Buffer if argument.address_space == AddressSpace::Constant => {
+            abi::PARAMETER_CONSTANT
+        }
+        ArgumentKind::Buffer => abi::PARAMETER_GLOBAL,
+        ArgumentKind::Local => abi::PARAMETER_LOCAL,
+        ArgumentKind::Image => abi::PARAMETER_IMAGE,
+        ArgumentKind::Sampler => abi::PARAMETER_SAMPLER,
+        ArgumentKind::Pipe => abi::PARAMETER_PIPE,
+        ArgumentKind::Queue => abi::PARAMETER_QUEUE,
+    };
+    // `const` can be cast away, so it does not make global memory read-only.
+    let access = match (kind, argument.access) {
+        (abi::PARAMETER_CONSTANT, _) | (_, Access::ReadOnly) => abi::ACCESS_READ,
+        (_, Access::WriteOnly) => abi::ACCESS_WRITE,
+        (abi::PARAMETER_GLOBAL | abi::PARAMETER_LOCAL, _) | (_, Access::ReadWrite) => {
+            abi::ACCESS_READ | abi::ACCESS_WRITE
+        }
+        (_, Access::None) => 0,
+    };
+    let qualifiers = [
+        (argument.is_const, CL_KERNEL_ARG_TYPE_CONST),
+        (argument.is_restrict, CL_KERNEL_ARG_TYPE_RESTRICT),
+        (argument.is_volatile, CL_KERNEL_ARG_TYPE_VOLATILE),
+        (argument.kind == ArgumentKind::Pipe, CL_KERNEL_ARG_TYPE_PIPE),
+    ];
+    Parameter {
+        kind,
+        access,
+        value_size: if kind == abi::PARAMETER_VALUE { argument.size.into() } else { 0 },
+        type_qualifiers: qualifiers
+            .into_iter()
+            .filter(|&(holds, _)| holds)
+            .map(|(_, bit)| u64::from(bit))
+            .sum(),
+        name: argument.name.clone(),
+        type_name: argument.type_name.clone(),
+    }
+}

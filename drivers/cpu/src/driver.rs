@@ -1,0 +1,187 @@
+//! The driver, as the SDK sees it.
+
+use std::ffi::CStr;
+use std::sync::Arc;
+
+use clutch_driver_api::abi::{
+    self, MemoryRequest, SamplerRequest, SharedRequest, StreamRequest, Ticket,
+};
+use clutch_driver_api::sdk::{
+    Allocation, Batch, Compilation, DeviceQueues, Driver, Host, Image, Images, KernelInfo, Listed,
+    Pipes, SharedMemory, SubDevices, Value,
+};
+
+use crate::device::{Device, formats};
+use crate::error::Result;
+use crate::kernel::Kernel;
+use crate::memory::Memory;
+use crate::object::Object;
+use crate::program::{Program, Toolchain};
+use crate::stream::Stream;
+use crate::topology::processor::{Isa, Processor};
+
+pub struct Cpu {
+    processor: Arc<Processor>,
+    toolchain: Arc<Toolchain>,
+}
+
+fn in_host_memory(memory: Memory) -> Allocation<Memory> {
+    let address = memory.address();
+    // SAFETY: the bytes stay in place as long as `memory` lives.
+    unsafe { Allocation::at_host_address(memory, address) }.with_device_address(address as u64)
+}
+
+impl Driver for Cpu {
+    const NAME: &'static CStr = c"cpu";
+
+    type Device = Device;
+    type Context = ();
+    type Memory = Memory;
+    type Stream = Stream;
+    type Program = Program;
+    type Kernel = Arc<Kernel>;
+    type Object = Object;
+
+    fn start(host: Host) -> Result<Self> {
+        let processor = Processor::identify(match host.setting("cpu.isa").as_deref() {
+            Some("sse") => Isa::Sse,
+            Some("avx2") => Isa::Avx2,
+            _ => Isa::Avx512,
+        });
+        let toolchain = Toolchain::new(host, processor.target.clone());
+        Ok(Self { processor: Arc::new(processor), toolchain: Arc::new(toolchain) })
+    }
+
+    fn devices(&self) -> Result<Vec<Listed<Device>>> {
+        Ok(vec![Listed::new(
+            Device::whole(self.toolchain.host, Arc::clone(&self.processor)),
+            abi::DOMAIN_HOST,
+        )])
+    }
+
+    fn device_query(&self, device: &Arc<Device>, key: u32) -> Option<Value> {
+        device.query(key).or_else(|| self.toolchain.frontend.device_query(key))
+    }
+
+    fn open(&self, _: &[Arc<Device>]) -> Result<()> {
+        Ok(())
+    }
+
+    fn allocate(
+        &self,
+        _: &Arc<()>,
+        _: &Arc<Device>,
+        request: &MemoryRequest,
+    ) -> Result<Allocation<Memory>> {
+        if request.host_address.is_null() {
+            return Memory::allocate(request.length, 1).map(in_host_memory);
+        }
+        Ok(in_host_memory(Memory::borrowed(request.host_address.cast())))
+    }
+
+    fn stream(&self, _: &Arc<()>, device: &Arc<Device>, _: &StreamRequest) -> Result<Stream> {
+        Ok(Stream::new(Arc::clone(device)))
+    }
+
+    fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {
+        stream.submit(batch)
+    }
+
+    fn wait(&self, stream: &Arc<Stream>, ticket: Ticket) {
+        stream.wait(ticket);
+    }
+
+    fn compile(
+        &self,
+        _: &Arc<()>,
+        _: &Arc<Device>,
+        request: &Compilation,
+        log: &mut String,
+    ) -> Result<Program> {
+        Ok(Program::new(&self.toolchain, self.toolchain.frontend.compile(request, log)?))
+    }
+
+    fn link(
+        &self,
+        _: &Arc<()>,
+        _: &Arc<Device>,
+        inputs: &[Arc<Program>],
+        options: &[u8],
+        log: &mut String,
+    ) -> Result<Program> {
+        let inputs: Vec<_> = inputs.iter().map(|input| &input.module.compiled).collect();
+        Ok(Program::new(&self.toolchain, self.toolchain.frontend.link(&inputs, options, log)?))
+    }
+
+    fn load(&self, _: &Arc<()>, _: &Arc<Device>, binary: &[u8]) -> Result<Program> {
+        Ok(Program::new(&self.toolchain, self.toolchain.frontend.load(binary)?))
+    }
+
+    fn serialise(&self, program: &Arc<Program>) -> Result<Vec<u8>> {
+        Ok(program.binary())
+    }
+
+    fn program_query(&self, program: &Arc<Program>, key: u32) -> Option<Value> {
+        clutch_compiler_sdk::program_query(&program.module.compiled, key)
+    }
+
+    fn kernel(&self, program: &Arc<Program>, name: &str) -> Result<(Arc<Kernel>, KernelInfo)> {
+        let kernel = program.kernel(name)?;
+        let info = kernel.info();
+        Ok((kernel, info))
+    }
+
+    fn local_size(
+        &self,
+        kernel: &Arc<Arc<Kernel>>,
+        device: &Arc<Device>,
+        range: &abi::Range,
+    ) -> Option<[u64; 3]> {
+        Some(kernel.local_size(range.global.map(|size| size.max(1)), device.compute_units()))
+    }
+}
+
+impl Images for Cpu {
+    fn formats(&self, _: &Arc<Device>, image_type: u32, _: u64) -> Result<Vec<[u32; 2]>> {
+        Ok(formats::of(image_type).map(Into::into).collect())
+    }
+
+    fn image(&self, _: &Arc<()>, _: &Arc<Device>, request: &Image<Self>) -> Result<Object> {
+        Object::image(request.memory, &request.layout)
+    }
+
+    fn sampler(&self, _: &Arc<()>, _: &Arc<Device>, request: &SamplerRequest) -> Result<Object> {
+        Ok(Object::sampler(request))
+    }
+}
+
+impl SharedMemory for Cpu {
+    fn allocate_shared(
+        &self,
+        _: &Arc<()>,
+        _: &Arc<Device>,
+        request: &SharedRequest,
+    ) -> Result<Allocation<Memory>> {
+        let mut memory = Memory::allocate(request.length, request.alignment)?;
+        memory.record_bounds(request.length);
+        Ok(in_host_memory(memory))
+    }
+}
+
+impl SubDevices for Cpu {
+    fn partition(&self, device: &Arc<Device>, properties: &[isize]) -> Result<Vec<Device>> {
+        device.partition(properties)
+    }
+}
+
+impl Pipes for Cpu {
+    fn pipe(&self, _: &Arc<()>, _: &Arc<Device>, packet_size: u32, packets: u32) -> Result<Object> {
+        Object::pipe(packet_size, packets)
+    }
+}
+
+impl DeviceQueues for Cpu {
+    fn device_queue(&self, _: &Arc<()>, _: &Arc<Device>, _: u64, _: u32) -> Result<Object> {
+        Ok(Object::Queue)
+    }
+}

@@ -1,0 +1,157 @@
+//! The memory that a thread keeps for running kernels: local memory, scratch and stacks.
+//!
+//! Kernels never run on their thread's own stack, which may be an application's small one.
+
+use std::cell::Cell;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use clutch_launch::{ALIGNMENT, Worker};
+use corosensei::stack::StackPointer;
+
+use crate::os::mapping::{Mapping, PAGE};
+
+/// What imports, and any signal handler of the application's, need on top of a kernel's stack.
+const HEADROOM: usize = 64 << 10;
+/// Beyond this a thread gives its memory back after each use.
+const LARGEST_KEPT: usize = 192 << 20;
+/// Linux 6.13 guards a page without splitting its mapping.
+const MADV_GUARD_INSTALL: i32 = 102;
+
+/// Older systems pay two entries of the limited `vm.max_map_count` for each guard page. The
+/// compiler knows each kernel's stack size, so stacks may go unguarded once these are used up.
+static GUARDS_LEFT: AtomicUsize = AtomicUsize::new(8192);
+
+/// What a launch needs of each thread, in bytes.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub local: usize,
+    pub scratch: usize,
+    pub stack: usize,
+    pub stacks: usize,
+}
+
+impl Demand {
+    pub fn total(&self) -> usize {
+        self.stack
+            .saturating_mul(self.stacks)
+            .saturating_add(self.local)
+            .saturating_add(self.scratch)
+    }
+
+    fn scratch_offset(&self) -> usize {
+        (self.local + Worker::LOCAL_PADDING).next_multiple_of(ALIGNMENT)
+    }
+}
+
+#[derive(Default)]
+struct Arena {
+    data: Option<Mapping>,
+    stacks: Option<Stacks>,
+}
+
+thread_local!(static ARENA: Cell<Option<Box<Arena>>> = const { Cell::new(None) });
+
+/// The calling thread's arena, laid out for one launch.
+pub struct Room<'a> {
+    pub local: *mut u8,
+    pub scratch: *mut u8,
+    pub stacks: &'a Stacks,
+}
+
+pub fn with_room<T>(demand: Demand, body: impl FnOnce(Room) -> T) -> io::Result<T> {
+    // A thread that is ending has no thread-local storage any more.
+    let mut arena = ARENA.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let data_size = demand.scratch_offset() + demand.scratch;
+    let data = match &mut arena.data {
+        Some(data) if data.len() >= data_size => data,
+        slot => slot.insert(Mapping::sparse(data_size.next_power_of_two())?),
+    };
+    let stacks = match &mut arena.stacks {
+        Some(stacks)
+            if stacks.count >= demand.stacks
+                && stacks.stride >= Stacks::stride_for(demand.stack) =>
+        {
+            stacks
+        }
+        slot => slot.insert(Stacks::new(demand.stacks, demand.stack)?),
+    };
+    let local = data.start();
+    let result = body(Room { local, scratch: local.wrapping_add(demand.scratch_offset()), stacks });
+    if data.len() + stacks.memory.len() <= LARGEST_KEPT {
+        let _ = ARENA.try_with(|slot| slot.set(Some(arena)));
+    }
+    Ok(result)
+}
+
+/// Equal stacks, each above a guard page.
+pub struct Stacks {
+    memory: Mapping,
+    stride: usize,
+    count: usize,
+    costly_guards: usize,
+}
+
+impl Stacks {
+    /// One page guards, and one lets the tops differ.
+    fn stride_for(size: usize) -> usize {
+        (size + HEADROOM).next_multiple_of(16 << 10) + 3 * PAGE
+    }
+
+    fn new(count: usize, size: usize) -> io::Result<Self> {
+        let stride = Self::stride_for(size);
+        let mut stacks =
+            Self { memory: Mapping::sparse(stride * count)?, stride, count, costly_guards: 0 };
+        let mut guards = (0..count).map(|index| index * stride..index * stride + PAGE).peekable();
+        while guards
+            .next_if(|guard| stacks.memory.advise(guard.clone(), MADV_GUARD_INSTALL))
+            .is_some()
+        {}
+        for guard in guards {
+            if GUARDS_LEFT.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_err() {
+                break;
+            }
+            stacks.costly_guards += 1;
+            if stacks.memory.protect(guard, libc::PROT_NONE).is_err() {
+                break;
+            }
+        }
+        Ok(stacks)
+    }
+
+    pub fn get(&self, index: usize) -> Stack<'_> {
+        assert!(index < self.count);
+        Stack { stacks: self, index }
+    }
+}
+
+impl Drop for Stacks {
+    fn drop(&mut self) {
+        GUARDS_LEFT.fetch_add(self.costly_guards, Relaxed);
+    }
+}
+
+pub struct Stack<'a> {
+    stacks: &'a Stacks,
+    index: usize,
+}
+
+impl Stack<'_> {
+    fn at(&self, offset: usize) -> StackPointer {
+        let start =
+            self.stacks.memory.start().expose_provenance() + self.index * self.stacks.stride;
+        StackPointer::new(start + offset).expect("mappings are not at address zero")
+    }
+}
+
+// SAFETY: the range is mapped, aligned, and large enough for the code that `Demand` described.
+unsafe impl corosensei::stack::Stack for Stack<'_> {
+    fn base(&self) -> StackPointer {
+        // Tops at one offset in their pages would all share a few sets of the cache.
+        self.at(self.stacks.stride - self.index * 5 % 64 * 64)
+    }
+
+    fn limit(&self) -> StackPointer {
+        self.at(0)
+    }
+}

@@ -1,0 +1,293 @@
+//! Device-side enqueue: the commands and events that the kernels of one launch make.
+//!
+//! Commands run in waves, each after the one that enqueued them has ended. That satisfies every
+//! one of the enqueue flags.
+
+use std::slice;
+
+use clutch_launch::check::Extent;
+use clutch_launch::{ALIGNMENT, Enqueue, Entry, MAX_WORK_GROUP_SIZE, enqueue_status as status};
+
+use super::arguments::{Argument, Arguments, Block};
+use super::grid::Grid;
+use super::space::Space;
+use super::{Family, LOCAL_MEMORY};
+use crate::error::out_of_resources;
+use crate::kernel::local_size::{self, Needs};
+use crate::os::{self, lock};
+use crate::pool::{Crew, Loop};
+
+/// The commands and events that a launch may have at once, which bounds a runaway recursion.
+pub const MOST_EVENTS: usize = 1 << 20;
+const NULL_EVENT: u64 = u64::MAX;
+
+/// A block to run.
+pub struct Child {
+    block: usize,
+    space: Space,
+    arguments: Block,
+    extents: Vec<Extent>,
+}
+
+impl Child {
+    /// # Safety
+    /// The call's pointers must be as [`Enqueue`] describes them.
+    pub(super) unsafe fn new(family: &Family, call: &Enqueue) -> Result<Self, i32> {
+        let kernel =
+            &family.root.blocks.get(call.block as usize).ok_or(status::ENQUEUE_FAILURE)?.compiled;
+        let mut arguments = Arguments::default();
+        let (captures, locals) = kernel.arguments.split_first().ok_or(status::ENQUEUE_FAILURE)?;
+        // SAFETY: the caller's promise.
+        arguments
+            .push_value(unsafe { slice::from_raw_parts(call.captures, captures.size as usize) });
+        for index in 0..locals.len() {
+            // SAFETY: the caller's promise.
+            match unsafe { *call.local_sizes.add(index) } {
+                0 => return Err(status::INVALID_ARG_SIZE),
+                size => arguments.push(Argument::Local(size)),
+            }
+        }
+        let block = arguments.pack(kernel);
+        if block.local_size > LOCAL_MEMORY + (locals.len() * ALIGNMENT) as u64 {
+            return Err(status::OUT_OF_RESOURCES);
+        }
+
+        // SAFETY: the caller's promise.
+        let range = unsafe { &*call.range };
+        if !(1..=3).contains(&range.work_dim) {
+            return Err(status::INVALID_NDRANGE);
+        }
+        let used = |sizes: [u64; 3], unused| {
+            [0, 1, 2].map(|axis| if axis < range.work_dim { sizes[axis as usize] } else { unused })
+        };
+        let (global, mut local) = (used(range.global_size, 1), used(range.local_size, 1));
+        if local.contains(&0) {
+            let needs = Needs {
+                cooperates: kernel.has_barriers,
+                largest_group: MAX_WORK_GROUP_SIZE.into(),
+                ..family.needs
+            };
+            local = local_size::choose(global.map(|size| size.max(1)), needs);
+        }
+        if local.iter().fold(1u64, |items, &size| items.saturating_mul(size))
+            > MAX_WORK_GROUP_SIZE.into()
+        {
+            return Err(status::INVALID_NDRANGE);
+        }
+        let space = Space {
+            dimensions: range.work_dim,
+            offset: used(range.global_offset, 0),
+            global,
+            local,
+        };
+        let checked = matches!(kernel.entry, Entry::Item { checked: true, .. });
+        let extents = if checked { arguments.extents() } else { Vec::new() };
+        Ok(Self { block: call.block as usize, space, arguments: block, extents })
+    }
+}
+
+/// A command with its event, or a user event.
+#[derive(Default)]
+struct Node {
+    /// Tells a stale handle from that of the slot's present node.
+    generation: u32,
+    /// The kernels' references.
+    references: u32,
+    is_user_event: bool,
+    complete: bool,
+    /// What is to run; nothing for a marker.
+    child: Option<Box<Child>>,
+    /// The events that must complete before it starts.
+    awaited: usize,
+    /// Itself, and those of its children that are not complete.
+    unfinished: usize,
+    parent: Option<usize>,
+    dependants: Vec<usize>,
+    /// When it started and when it ended; once it is complete, the two durations.
+    times: [u64; 2],
+    /// The addresses that get those durations.
+    captures: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Children {
+    nodes: Vec<Node>,
+    free: Vec<usize>,
+    ready: Vec<usize>,
+    /// Commands that have not started.
+    waiting: usize,
+    /// The error that a kernel has set a user event to.
+    failure: Option<i32>,
+}
+
+impl Children {
+    fn add(&mut self, node: Node) -> Option<(usize, u64)> {
+        if self.free.is_empty() && self.nodes.len() < MOST_EVENTS {
+            self.free.push(self.nodes.len());
+            self.nodes.push(Node::default());
+        }
+        let index = self.free.pop()?;
+        let generation = self.nodes[index].generation % i32::MAX as u32 + 1;
+        self.nodes[index] = Node { generation, unfinished: 1, ..node };
+        Some((index, u64::from(generation) << 32 | index as u64))
+    }
+
+    fn find(&self, event: u64) -> Option<usize> {
+        let index = event as u32 as usize;
+        let node = self.nodes.get(index)?;
+        (u64::from(node.generation) == event >> 32 && node.references > 0).then_some(index)
+    }
+
+    /// Returns the handle of the command's event, which is valid only if it is `wanted`.
+    pub fn enqueue(
+        &mut self,
+        parent: Option<usize>,
+        child: Option<Child>,
+        waits: &[u64],
+        wanted: bool,
+    ) -> Result<u64, i32> {
+        let waits: Option<Vec<_>> = waits.iter().map(|&event| self.find(event)).collect();
+        let mut waits = waits.ok_or(status::INVALID_EVENT_WAIT_LIST)?;
+        waits.retain(|&index| !self.nodes[index].complete);
+        let child = child.map(Box::new);
+        let node = Node {
+            references: wanted.into(),
+            child,
+            awaited: waits.len(),
+            parent,
+            ..Node::default()
+        };
+        let (index, handle) = self.add(node).ok_or(status::DEVICE_QUEUE_FULL)?;
+        if let Some(parent) = parent {
+            self.nodes[parent].unfinished += 1;
+        }
+        if waits.is_empty() {
+            self.ready.push(index);
+        }
+        waits.into_iter().for_each(|awaited| self.nodes[awaited].dependants.push(index));
+        self.waiting += 1;
+        Ok(handle)
+    }
+
+    pub fn create_user_event(&mut self) -> u64 {
+        let node = Node { references: 1, is_user_event: true, ..Node::default() };
+        self.add(node).map_or(NULL_EVENT, |(_, handle)| handle)
+    }
+
+    pub fn is_valid(&self, event: u64) -> bool {
+        self.find(event).is_some()
+    }
+
+    pub fn retain(&mut self, event: u64) {
+        if let Some(index) = self.find(event) {
+            self.nodes[index].references += 1;
+        }
+    }
+
+    pub fn release(&mut self, event: u64) {
+        let Some(index) = self.find(event) else { return };
+        let node = &mut self.nodes[index];
+        node.references -= 1;
+        if node.references == 0 && (node.complete || node.is_user_event) {
+            self.free.push(index);
+        }
+    }
+
+    pub fn set_user_status(&mut self, event: u64, status: i32) {
+        match self
+            .find(event)
+            .filter(|&index| self.nodes[index].is_user_event && !self.nodes[index].complete)
+        {
+            Some(index) if status == 0 => self.finish(index),
+            Some(_) if status < 0 => self.failure = Some(status),
+            _ => {}
+        }
+    }
+
+    /// # Safety
+    /// `to` must stay writable until the launch ends.
+    pub unsafe fn capture_times(&mut self, event: u64, to: *mut [u64; 2]) {
+        let Some(index) = self.find(event).filter(|_| !to.is_null()) else { return };
+        match &mut self.nodes[index] {
+            // SAFETY: the caller's promise.
+            node if node.complete => unsafe { to.write_unaligned(node.times) },
+            node => node.captures.push(to.expose_provenance()),
+        }
+    }
+
+    /// Notes that a node's own work is over, and completes it and the ancestors that waited for it.
+    fn finish(&mut self, index: usize) {
+        let mut next = Some(index);
+        while let Some(index) = next {
+            let node = &mut self.nodes[index];
+            node.unfinished -= 1;
+            if node.unfinished > 0 {
+                return;
+            }
+            let [start, end] = node.times;
+            (node.complete, node.times, next) =
+                (true, [end - start, os::now() - start], node.parent);
+            for address in node.captures.drain(..) {
+                // SAFETY: promised to `capture_times`.
+                unsafe {
+                    std::ptr::with_exposed_provenance_mut::<[u64; 2]>(address)
+                        .write_unaligned(node.times)
+                };
+            }
+            if node.references == 0 {
+                self.free.push(index);
+            }
+            for dependant in std::mem::take(&mut node.dependants) {
+                self.nodes[dependant].awaited -= 1;
+                if self.nodes[dependant].awaited == 0 {
+                    self.ready.push(dependant);
+                }
+            }
+        }
+    }
+
+    /// Takes the newest commands that can start, so that a deep recursion needs little memory.
+    fn next_wave(&mut self) -> Vec<(usize, Option<Box<Child>>)> {
+        const LARGEST_WAVE: usize = 1024;
+        let wave = self.ready.split_off(self.ready.len().saturating_sub(LARGEST_WAVE));
+        self.waiting -= wave.len();
+        wave.into_iter().map(|index| (index, self.nodes[index].child.take())).collect()
+    }
+}
+
+/// Runs all that the family's root kernel enqueued, and all that this enqueues in turn.
+///
+/// # Safety
+/// The memory that the blocks have captured must be alive.
+pub(super) unsafe fn run_all(family: &Family, crew: Crew) {
+    let run = |(index, child): &(usize, Option<Box<Child>>), crew: Crew| {
+        let start = os::now();
+        if let Some(Child { block, space, arguments, extents }) = child.as_deref() {
+            let code = &family.root.blocks[*block];
+            let grid =
+                Grid { family, code, block: arguments, extents, space, command: Some(*index) };
+            // SAFETY: the caller's promise.
+            unsafe { grid.run(crew) };
+        }
+        let mut children = lock(&family.children);
+        children.nodes[*index].times = [start, os::now()];
+        children.finish(*index);
+    };
+    while !family.report.has_failed() {
+        let wave = lock(&family.children).next_wave();
+        match wave.len() {
+            0 => break,
+            few if few < 4 * crew.size() => wave.iter().for_each(|command| run(command, crew)),
+            many => crew.for_each(Loop { count: many as u64, grain: 1 }, &|span| {
+                span.for_each(|index| run(&wave[index as usize], Crew::ALONE));
+            }),
+        }
+    }
+    let Children { waiting: stuck @ 1.., failure, .. } = *lock(&family.children) else { return };
+    let cause =
+        failure.map_or("is never set".into(), |status| format!("was set to error {status}"));
+    family.report.fail(out_of_resources(format!(
+        "{stuck} of the commands that kernel '{}' enqueued wait for a user event that {cause}",
+        family.root.compiled.name
+    )));
+}

@@ -1,0 +1,190 @@
+//! The fiber executor: each work-item is a coroutine, and whatever waits for others is a switch.
+
+use std::ptr;
+
+use clutch_launch::{CompiledKernel, ItemEntry, WorkItem, Worker};
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+use super::arena::{Stack, Stacks};
+use super::space::coordinates;
+
+/// Why a work-item stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    Barrier {
+        site: u32,
+    },
+    Ballot {
+        site: u32,
+        predicate: bool,
+    },
+    Shuffle {
+        site: u32,
+        value: u32,
+        lane: u32,
+    },
+    /// It can go on at once.
+    Pause,
+    End,
+}
+
+impl Stop {
+    fn sub_group_site(self) -> Option<u32> {
+        match self {
+            Self::Ballot { site, .. } | Self::Shuffle { site, .. } => Some(site),
+            _ => None,
+        }
+    }
+}
+
+/// Suspends the work-item, and returns the result of the operation that it waited in.
+///
+/// # Safety
+/// `item` must be the running work-item of a [`Group`].
+pub unsafe fn suspend(item: *const WorkItem, stop: Stop) -> u32 {
+    // SAFETY: `Group::run` put the fiber's yielder there.
+    unsafe { &*(*item).driver.cast::<Yielder<u32, Stop>>() }.suspend(stop)
+}
+
+struct Fiber<'a> {
+    coroutine: Coroutine<u32, Stop, (), Stack<'a>>,
+    stop: Stop,
+}
+
+impl Fiber<'_> {
+    fn resume(&mut self, result: u32) {
+        self.stop = match self.coroutine.resume(result) {
+            CoroutineResult::Yield(stop) => stop,
+            CoroutineResult::Return(()) => Stop::End,
+        };
+    }
+}
+
+impl Drop for Fiber<'_> {
+    fn drop(&mut self) {
+        // SAFETY: nothing on a fiber's stack needs dropping, and kernels cannot be unwound.
+        unsafe { self.coroutine.force_reset() };
+    }
+}
+
+/// Runs work-groups of one size, one after another.
+pub struct Group<'a> {
+    kernel: &'a CompiledKernel,
+    entry: ItemEntry,
+    worker: &'a Worker,
+    size: [u64; 3],
+    stacks: &'a Stacks,
+    fibers: Vec<Fiber<'a>>,
+}
+
+impl<'a> Group<'a> {
+    pub fn new(
+        kernel: &'a CompiledKernel,
+        entry: ItemEntry,
+        worker: &'a Worker,
+        size: [u64; 3],
+        stacks: &'a Stacks,
+    ) -> Self {
+        Self { kernel, entry, worker, size, stacks, fibers: Vec::new() }
+    }
+
+    /// Fails with a description of a barrier that only some work-items reach.
+    ///
+    /// # Safety
+    /// It must be sound to call the entry point with the worker for each work-item of this group.
+    pub unsafe fn run(&mut self, group_id: [u64; 3]) -> Result<(), String> {
+        let Self { entry, worker, size, stacks, .. } = *self;
+        let start = |index| {
+            let local_id = coordinates(index, size);
+            let body = move |yielder: &Yielder<u32, Stop>, _| {
+                let item = WorkItem {
+                    local_id,
+                    group_id,
+                    driver: ptr::from_ref(yielder).cast_mut().cast(),
+                };
+                // SAFETY: the caller's promise.
+                unsafe { entry(worker, &item) }
+            };
+            // SAFETY: the fiber is dropped before what it borrows, and is its stack's only user.
+            let coroutine =
+                unsafe { Coroutine::with_stack_unchecked(stacks.get(index as usize), body) };
+            Fiber { coroutine, stop: Stop::Pause }
+        };
+        self.fibers.clear();
+        self.fibers.extend((0..size.iter().product()).map(start));
+
+        loop {
+            self.fibers
+                .chunks_mut(self.kernel.sub_group_size.max(1) as usize)
+                .for_each(advance_sub_group);
+            if self
+                .fibers
+                .iter()
+                .any(|fiber| fiber.stop != Stop::End && !matches!(fiber.stop, Stop::Barrier { .. }))
+            {
+                continue;
+            }
+            let first = self.fibers[0].stop;
+            if self.fibers.iter().any(|fiber| fiber.stop != first) {
+                return Err(self.describe_divergence(group_id));
+            }
+            if first == Stop::End {
+                return Ok(());
+            }
+            self.fibers.iter_mut().for_each(|fiber| fiber.stop = Stop::Pause);
+        }
+    }
+
+    fn describe_divergence(&self, [x, y, z]: [u64; 3]) -> String {
+        let site = |index: u32| self.kernel.sites.get(index as usize).cloned().unwrap_or_default();
+        let stops = || self.fibers.iter().map(|fiber| fiber.stop);
+        let Some(awaited @ Stop::Barrier { site: barrier }) =
+            stops().find(|&stop| stop != Stop::End)
+        else {
+            unreachable!("the work-items have not all ended");
+        };
+        let (absent, stop) =
+            (0..).zip(stops()).find(|&(_, stop)| stop != awaited).unwrap_or((0, Stop::End));
+        let instead = match stop {
+            Stop::Barrier { site: other } => {
+                format!("waits at another barrier, at {}", site(other))
+            }
+            _ => "has returned".into(),
+        };
+        let [i, j, k] = coordinates(absent, self.size);
+        format!(
+            "{}: kernel '{}', work-group ({x}, {y}, {z}): divergent barrier: only {} of {} work-items reach it; \
+             local work-item ({i}, {j}, {k}) {instead}",
+            site(barrier),
+            self.kernel.name,
+            stops().filter(|&stop| stop == awaited).count(),
+            self.fibers.len(),
+        )
+    }
+}
+
+/// Runs the lanes until each has ended, waits at a barrier, or is held up by one that pauses.
+fn advance_sub_group(lanes: &mut [Fiber]) {
+    lanes.iter_mut().filter(|lane| lane.stop == Stop::Pause).for_each(|lane| lane.resume(0));
+    while let Some(site) = lanes.iter().filter_map(|lane| lane.stop.sub_group_site()).min()
+        && lanes.iter().all(|lane| lane.stop != Stop::Pause)
+    {
+        let mut ballot = 0;
+        let mut values = [0; u32::BITS as usize];
+        for (index, lane) in
+            lanes.iter().enumerate().filter(|(_, lane)| lane.stop.sub_group_site() == Some(site))
+        {
+            match lane.stop {
+                Stop::Ballot { predicate, .. } => ballot |= u32::from(predicate) << index,
+                Stop::Shuffle { value, .. } => values[index] = value,
+                _ => {}
+            }
+        }
+        for fiber in lanes.iter_mut().filter(|lane| lane.stop.sub_group_site() == Some(site)) {
+            fiber.resume(match fiber.stop {
+                Stop::Shuffle { lane, .. } => values[lane as usize % values.len()],
+                _ => ballot,
+            });
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs compiled kernels over their index spaces.
+
+mod arena;
+pub mod arguments;
+mod children;
+mod fibers;
+mod grid;
+mod imports;
+mod report;
+pub mod space;
+
+use std::ptr;
+use std::sync::{Arc, Mutex};
+
+use clutch_launch::Entry;
+use clutch_launch::check::Extent;
+
+use crate::error::Result;
+use crate::kernel::code::Code;
+use crate::kernel::local_size::Needs;
+use crate::kernel::{Choice, Kernel};
+use crate::memory::Memory;
+use crate::os;
+use crate::pool::Crew;
+use arguments::Arguments;
+use children::Children;
+pub use children::MOST_EVENTS;
+use grid::Grid;
+use report::Report;
+use space::Space;
+
+/// The bytes of local memory that a work-group may have.
+pub const LOCAL_MEMORY: u64 = 256 << 10;
+
+/// A launch by the host, which holds nothing borrowed.
+pub struct Launch {
+    pub kernel: Arc<Kernel>,
+    pub space: Space,
+    pub arguments: Arguments,
+    pub default_queue: u64,
+}
+
+/// What a launch shares with all the kernels that it enqueues.
+struct Family<'a> {
+    root: &'a Code,
+    variables: Option<&'a Memory>,
+    default_queue: u64,
+    needs: Needs,
+    report: Report<'a>,
+    children: Mutex<Children>,
+}
+
+impl Family<'_> {
+    fn variables(&self) -> *mut u8 {
+        self.variables.map_or(ptr::null_mut(), Memory::address)
+    }
+}
+
+impl Launch {
+    /// It will take less time than waking a thread does, to judge by earlier launches.
+    pub fn is_brief(&self) -> bool {
+        // A kernel with shared memory may wait for the very thread that enqueues it.
+        !self.arguments.has_pointers()
+            && self
+                .kernel
+                .ready_code(self)
+                .is_some_and(|choice| grid::is_brief(choice.code, &self.space))
+    }
+
+    /// Returns when the kernel ended, if it then ran kernels of its own.
+    ///
+    /// # Safety
+    /// The choice must be for this launch, the arguments must suit the kernel,
+    /// and the memory that they name must be alive.
+    pub unsafe fn run(
+        &self,
+        choice: Choice,
+        crew: Crew,
+        print: &(dyn Fn(&[u8]) + Sync),
+    ) -> Result<Option<u64>> {
+        let code = choice.code;
+        let family = Family {
+            root: code,
+            variables: self.kernel.program.variables(&code.compiled)?,
+            default_queue: self.default_queue,
+            needs: self.kernel.needs(crew.size() as u64),
+            report: Report::new(print),
+            children: Mutex::default(),
+        };
+        let checked = matches!(code.compiled.entry, Entry::Item { checked: true, .. });
+        let extents: Vec<Extent> = if checked { self.arguments.extents() } else { Vec::new() };
+        let block = self.arguments.pack(&code.compiled);
+        let grid = Grid {
+            family: &family,
+            code,
+            block: &block,
+            extents: &extents,
+            space: &self.space,
+            command: None,
+        };
+        // SAFETY: the caller's promise.
+        let busy = unsafe { grid.run(crew) };
+        self.kernel.note_launch(choice, self, busy);
+
+        let ended = (!code.blocks.is_empty()).then(os::now);
+        if ended.is_some() {
+            // SAFETY: the children's arguments come from the kernel itself.
+            unsafe { children::run_all(&family, crew) };
+        }
+        family.report.close().map(|()| ended)
+    }
+}

@@ -1,0 +1,105 @@
+//! The local size of a launch for which the application gives none.
+
+/// What the choice depends on, beside the global size.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    pub compute_units: u64,
+    pub largest_group: u64,
+    /// The global size need not be a multiple of the local size.
+    pub may_be_non_uniform: bool,
+    /// The kernel has barriers or collectives.
+    pub cooperates: bool,
+}
+
+/// The lanes of one vector of the commonest types, at most.
+const VECTOR: u64 = 16;
+/// Rows of this many work-items fill the widest packets.
+const PACKET: u64 = 64;
+
+/// Rows are whole packets where the range allows, each core gets several groups, and few sizes
+/// ever come out, since each costs a compilation.
+pub fn choose(global: [u64; 3], needs: Needs) -> [u64; 3] {
+    let items = global.iter().fold(1u64, |items, &size| items.saturating_mul(size));
+    // Authors of such kernels tend to count on a small range being one group.
+    if needs.cooperates && items <= needs.largest_group.min(256) {
+        return global;
+    }
+    let (widest, largest) = if global[0] == items { (256, 256) } else { (PACKET, 512) };
+    let share = items / needs.compute_units;
+    let budget = (share / 4).max(share.min(PACKET)).clamp(VECTOR, largest).min(needs.largest_group);
+    let budget = 1 << budget.ilog2();
+
+    let x = row_length(global[0], budget.min(widest), needs.may_be_non_uniform);
+    // A few rows let neighbours share what they load. Short rows need more to fill a packet.
+    let rows = (budget / x).min((PACKET / x).max(8));
+    let y = match (1 << global[1].trailing_zeros()).min(1 << rows.ilog2()) {
+        even if even > 1 && x * even >= PACKET => even,
+        _ => largest_divisor(global[1], rows),
+    };
+    let z = if x * y < PACKET { largest_divisor(global[2], rows / y) } else { 1 };
+    [x, y, z]
+}
+
+fn row_length(size: u64, limit: u64, may_be_non_uniform: bool) -> u64 {
+    let power_of_two = (1 << size.trailing_zeros()).min(limit);
+    if power_of_two >= VECTOR.min(limit) {
+        return power_of_two;
+    }
+    // In sixteenths: the share of lanes that have work.
+    let filled = |length: u64| length * 16 / length.next_multiple_of(VECTOR);
+    let divisors = (1..=limit.min(size)).filter(|&length| size.is_multiple_of(length));
+    let best = divisors.max_by_key(|&length| filled(length)).unwrap_or(1);
+    if may_be_non_uniform && filled(best) < 12 && size > limit { limit } else { best }
+}
+
+fn largest_divisor(size: u64, limit: u64) -> u64 {
+    (1..=limit.min(size)).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const PLAIN: Needs = Needs {
+        compute_units: 8,
+        largest_group: 1024,
+        may_be_non_uniform: false,
+        cooperates: false,
+    };
+
+    #[test]
+    fn usual_ranges_get_whole_packets() {
+        assert_eq!(choose([1 << 20, 1, 1], PLAIN), [256, 1, 1]);
+        assert_eq!(choose([64 * 1001, 1, 1], PLAIN), [64, 1, 1]);
+        assert_eq!(choose([1920, 1080, 1], PLAIN), [64, 8, 1]);
+        assert_eq!(choose([1_000_000, 1, 1], PLAIN), [64, 1, 1]);
+        assert_eq!(choose([4, 4096, 1], PLAIN), [4, 16, 1]);
+        assert_eq!(choose([256, 1, 1], PLAIN), [32, 1, 1]);
+    }
+
+    #[test]
+    fn a_prime_range_is_non_uniform_only_where_allowed() {
+        assert_eq!(choose([1_000_003, 1, 1], PLAIN), [1, 1, 1]);
+        assert_eq!(
+            choose([1_000_003, 1, 1], Needs { may_be_non_uniform: true, ..PLAIN }),
+            [256, 1, 1]
+        );
+    }
+
+    #[test]
+    fn every_choice_divides_and_fits() {
+        let sizes = [1, 2, 3, 7, 16, 48, 100, 255, 256, 1009, 4096, 1 << 40];
+        for index in 0..sizes.len().pow(3) {
+            let global = [0, 1, 2].map(|digit| sizes[index / sizes.len().pow(digit) % sizes.len()]);
+            for (largest_group, cooperates) in [(1, false), (24, true), (1024, false), (1024, true)]
+            {
+                let local = choose(global, Needs { largest_group, cooperates, ..PLAIN });
+                assert!(local.iter().product::<u64>() <= largest_group, "{global:?}: {local:?}");
+                assert!(
+                    (0..3).all(|axis| global[axis].is_multiple_of(local[axis])),
+                    "{global:?}: {local:?}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,293 @@
+//! Which code a launch gets.
+//!
+//! The first few shapes of launch each wait for code of their own. Later shapes run code that suits
+//! any launch. Whatever then proves hot on code that is less specialised than it could be gets
+//! better code in the background: see [`super::heat`].
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use clutch_compiler_client::{Access, AddressSpace};
+use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN};
+use clutch_launch::{ArgumentKind, Entry, Executor, Specialisation};
+
+use super::Kernel;
+use super::code::Code;
+use super::heat::{Heat, Values};
+use crate::error::{Result, out_of_resources};
+use crate::execute::Launch;
+use crate::os::per_process::PerProcess;
+use crate::os::thread;
+
+/// The specialised variants that launches wait for.
+const EAGER: usize = 4;
+const MOST: usize = 16;
+
+/// What a launch reveals, beside its arguments' values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub local_size: Option<[u32; 3]>,
+    pub small_ids: bool,
+    pub disjoint_buffers: bool,
+    pub small_buffers: bool,
+}
+
+impl Shape {
+    fn of(specialisation: &Specialisation) -> Self {
+        let Specialisation { local_size, small_ids, disjoint_buffers, small_buffers, .. } =
+            *specialisation;
+        Self { local_size, small_ids, disjoint_buffers, small_buffers }
+    }
+
+    pub fn with(self, bound_arguments: Vec<(u32, u64)>) -> Specialisation {
+        let Self { local_size, small_ids, disjoint_buffers, small_buffers } = self;
+        Specialisation { local_size, small_ids, disjoint_buffers, small_buffers, bound_arguments }
+    }
+}
+
+struct Variant {
+    assumes: Specialisation,
+    code: Code,
+}
+
+impl Variant {
+    fn suits(&self, shape: Shape, launch: &Launch) -> bool {
+        let assumes = &self.assumes;
+        assumes.local_size.is_none_or(|size| Some(size) == shape.local_size)
+            && assumes.small_ids <= shape.small_ids
+            && assumes.small_buffers <= shape.small_buffers
+            && assumes.disjoint_buffers <= shape.disjoint_buffers
+            && assumes
+                .bound_arguments
+                .iter()
+                .all(|&(index, bits)| launch.arguments.bits(index) == Some(bits))
+    }
+
+    fn merit(&self) -> impl Ord {
+        let assumes = &self.assumes;
+        (
+            assumes.local_size.is_some(),
+            assumes.small_ids,
+            assumes.small_buffers,
+            assumes.disjoint_buffers,
+            assumes.bound_arguments.len(),
+        )
+    }
+}
+
+/// Variants are only ever added, so launches find theirs without a lock.
+#[derive(Default)]
+pub struct Variants {
+    specialised: [OnceLock<Box<Variant>>; MOST],
+    count: AtomicUsize,
+    generic: OnceLock<Box<Variant>>,
+    /// The compiler has failed to specialise this kernel, and is not asked again.
+    frozen: AtomicBool,
+    heat: Mutex<Heat>,
+}
+
+impl Variants {
+    fn specialised(&self) -> impl Iterator<Item = &Variant> {
+        self.specialised[..self.count.load(Acquire)].iter().filter_map(|slot| Some(&**slot.get()?))
+    }
+
+    fn generic(&self) -> Option<&Variant> {
+        Some(self.generic.get()?)
+    }
+
+    fn add(&self, mut variant: Box<Variant>) {
+        for (index, slot) in self.specialised.iter().enumerate() {
+            let Err(refused) = slot.set(variant) else {
+                self.count.fetch_max(index + 1, Release);
+                return;
+            };
+            if slot.get().is_some_and(|held| held.assumes == refused.assumes) {
+                self.count.fetch_max(index + 1, Release);
+                return;
+            }
+            variant = refused;
+        }
+    }
+}
+
+/// The code for one launch.
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    pub code: &'a Code,
+    assumes: &'a Specialisation,
+    shape: Shape,
+}
+
+impl Kernel {
+    /// The code for a launch, if it need not be compiled first.
+    pub fn ready_code(&self, launch: &Launch) -> Option<Choice<'_>> {
+        let shape = self.shape_of(launch);
+        let suitable = self.variants.specialised().filter(|variant| variant.suits(shape, launch));
+        let best = suitable.max_by_key(|variant| variant.merit());
+        let Variant { assumes, code } = match best {
+            Some(best) if best.assumes.local_size == shape.local_size => best,
+            _ if self.may_specialise(EAGER) => return None,
+            _ => best.or(self.variants.generic())?,
+        };
+        Some(Choice { code, assumes, shape })
+    }
+
+    pub fn code_for(&self, launch: &Launch) -> Result<Choice<'_>> {
+        loop {
+            if let Some(choice) = self.ready_code(launch) {
+                return Ok(choice);
+            }
+            if !self.may_specialise(EAGER) {
+                self.compile_generic()?;
+                continue;
+            }
+            let bound = self
+                .sampled
+                .iter()
+                .filter_map(|&index| Some((index, launch.arguments.bits(index)?)));
+            match self.compile(self.shape_of(launch).with(bound.collect())) {
+                Ok(variant) => self.variants.add(variant),
+                Err(error) => {
+                    // A program binary has this code even where there is no compiler.
+                    self.compile_generic()?;
+                    self.freeze(&error.message);
+                }
+            }
+        }
+    }
+
+    /// Notes that a launch kept threads busy for so many nanoseconds.
+    pub fn note_launch(self: &Arc<Self>, choice: Choice, launch: &Launch, busy: u64) {
+        let slots = (0u32..).zip(&choice.code.compiled.arguments);
+        let integers =
+            slots.filter(|(_, slot)| slot.worth_binding && slot.kind == ArgumentKind::Value);
+        let mut integers = integers.map(|(index, _)| index).peekable();
+        let expected = self.sampled.len() + usize::from(integers.peek().is_some());
+        let is_best = Shape::of(choice.assumes) == choice.shape
+            && choice.assumes.bound_arguments.len() >= expected;
+        if is_best || !self.may_specialise(MOST) {
+            return;
+        }
+        let indices = self.sampled.iter().copied().chain(integers);
+        let values: Values =
+            indices.filter_map(|index| Some((index, launch.arguments.bits(index)?))).collect();
+        let Ok(mut heat) = self.variants.heat.try_lock() else { return };
+        if heat.add(choice.shape, values, busy) {
+            self.improve(&mut heat);
+        }
+    }
+
+    /// Compiles what `heat` proposes, unless the process is compiling in the background already.
+    fn improve(self: &Arc<Self>, heat: &mut Heat) {
+        static COMPILING: PerProcess<AtomicBool> = PerProcess::new();
+        let compiling = COMPILING.get_or_init(AtomicBool::default);
+        if compiling.swap(true, Acquire) {
+            return;
+        }
+        let is_new = |wanted: &Specialisation| {
+            self.variants.specialised().all(|known| known.assumes != *wanted)
+        };
+        let started = heat.propose(self.sampled.len()).filter(is_new).is_some_and(|wanted| {
+            let kernel = Arc::clone(self);
+            let compile = move || {
+                match kernel.compile(wanted) {
+                    Ok(variant) => kernel.variants.add(variant),
+                    Err(error) => kernel.freeze(&error.message),
+                }
+                compiling.store(false, Release);
+            };
+            thread::spawn("clutch-compile".into(), compile).is_ok()
+        });
+        if !started {
+            compiling.store(false, Release);
+        }
+    }
+
+    fn may_specialise(&self, limit: usize) -> bool {
+        let variants = &self.variants;
+        self.program.is_tuned()
+            && !variants.frozen.load(Relaxed)
+            && variants.count.load(Relaxed) < limit
+    }
+
+    fn freeze(&self, reason: &str) {
+        self.program.toolchain.host.log(
+            LOG_WARN,
+            format_args!("kernel '{}' is not specialised further: {reason}", self.name()),
+        );
+        self.variants.frozen.store(true, Relaxed);
+    }
+
+    fn shape_of(&self, launch: &Launch) -> Shape {
+        // Until there is code to say what the kernel writes, its declaration must do.
+        let known = self.variants.specialised().next().or(self.variants.generic());
+        let is_written = |index: usize| match known {
+            Some(variant) if !self.sampled.contains(&(index as u32)) => {
+                variant.code.compiled.arguments[index].written
+            }
+            _ => {
+                let declared = &self.reflection().arguments[index];
+                !declared.is_const
+                    && declared.address_space != AddressSpace::Constant
+                    && declared.access != Access::ReadOnly
+            }
+        };
+        let space = &launch.space;
+        Shape {
+            local_size: space.is_uniform().then(|| space.local.map(|size| size as u32)),
+            small_ids: space.has_small_ids(),
+            small_buffers: launch.arguments.are_small(),
+            disjoint_buffers: launch.arguments.are_disjoint(is_written),
+        }
+    }
+
+    fn compile_generic(&self) -> Result<()> {
+        if self.variants.generic().is_none() {
+            let _ = self.variants.generic.set(self.compile(Specialisation::default())?);
+        }
+        Ok(())
+    }
+
+    fn compile(&self, assumes: Specialisation) -> Result<Box<Variant>> {
+        let (name, toolchain) = (self.name(), &self.program.toolchain);
+        let compiled = toolchain.frontend.compiler.code(
+            &self.program.compiled,
+            name,
+            &toolchain.variant(assumes.clone()),
+        );
+        let compiled = compiled
+            .map_err(|error| out_of_resources(format!("no code for kernel '{name}': {error}")))?;
+        let (level, how) = match (compiled.entry, toolchain.executor) {
+            (Entry::Groups { width, .. }, _) => {
+                (LOG_INFO, format!("as SIMD code of width {width}"))
+            }
+            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", compiled.report.trim())),
+            (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
+            (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
+        };
+        toolchain
+            .host
+            .log(level, format_args!("kernel '{name}' runs {how}, for {}", describe(&assumes)));
+        if matches!(compiled.entry, Entry::Groups { .. }) {
+            toolchain
+                .host
+                .log(LOG_DEBUG, format_args!("kernel '{name}': {}", compiled.report.trim()));
+        }
+        Ok(Box::new(Variant { assumes, code: Code::load(compiled, toolchain)? }))
+    }
+}
+
+fn describe(assumes: &Specialisation) -> String {
+    let local = assumes.local_size.map(|[x, y, z]| format!("local size {x}x{y}x{z}"));
+    let flags = [
+        (assumes.small_ids, "small ids"),
+        (assumes.small_buffers, "small buffers"),
+        (assumes.disjoint_buffers, "disjoint buffers"),
+    ];
+    let flags = flags.into_iter().filter(|&(holds, _)| holds).map(|(_, fact)| fact.into());
+    let bound =
+        assumes.bound_arguments.iter().map(|(index, bits)| format!("argument {index} = {bits}"));
+    let facts: Vec<String> = local.into_iter().chain(flags).chain(bound).collect();
+    if facts.is_empty() { "any launch".into() } else { facts.join(", ") }
+}

@@ -1,0 +1,173 @@
+//! The memory behind buffers, images, pipes and shared allocations.
+
+pub mod shared;
+mod streaming;
+pub mod transfer;
+
+use std::alloc::{self, Layout};
+use std::io;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clutch_launch::ALIGNMENT;
+use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
+
+use crate::error::{Error, Result};
+use crate::os::mapping::{HUGE_PAGE, Mapping, PAGE};
+
+/// From this size on, memory comes straight from the system.
+const LARGE: usize = 256 << 10;
+/// Kernels written for GPUs often read a little past the end, which must not fault.
+const SLACK: usize = 128;
+
+/// Large mappings that were freed lately, oldest first. Array libraries make and free a temporary
+/// for each operation, and faulting its pages in costs more than the operation does.
+static SPARES: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
+const MOST_SPARES: usize = 16;
+const MOST_SPARE_BYTES: usize = 256 << 20;
+
+/// Bytes with a fixed address and undefined contents.
+pub struct Memory {
+    address: *mut u8,
+    owner: Owner,
+    bounds: Option<shared::Bounds>,
+}
+
+enum Owner {
+    Application,
+    Heap(Layout),
+    System(Mapping),
+}
+
+// SAFETY: only the address is handed out, and the memory may be freed from any thread.
+unsafe impl Send for Memory {}
+// SAFETY: as above.
+unsafe impl Sync for Memory {}
+
+impl Memory {
+    pub fn borrowed(address: *mut u8) -> Self {
+        Self { address, owner: Owner::Application, bounds: None }
+    }
+
+    /// Like `new`, for a memory object of the application's.
+    pub fn allocate(length: u64, alignment: u64) -> Result<Self> {
+        Self::new(length as usize, alignment as usize).map_err(|error| {
+            Error::new(
+                CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                format!("cannot allocate {length} bytes: {error}"),
+            )
+        })
+    }
+
+    /// `alignment` is a power of two.
+    pub fn new(length: usize, alignment: usize) -> io::Result<Self> {
+        let alignment = alignment.max(ALIGNMENT);
+        let too_large = || io::Error::from(io::ErrorKind::OutOfMemory);
+        if length >= isize::MAX as usize / 4 || alignment >= isize::MAX as usize / 4 {
+            return Err(too_large());
+        }
+        if length >= LARGE {
+            return Self::map(length + SLACK, alignment);
+        }
+        let layout = Layout::from_size_align(length + SLACK, alignment).map_err(|_| too_large())?;
+        // SAFETY: the size is not zero.
+        let address = unsafe { alloc::alloc(layout) };
+        if address.is_null() {
+            Err(too_large())
+        } else {
+            Ok(Self { address, owner: Owner::Heap(layout), bounds: None })
+        }
+    }
+
+    /// The pages stay untouched, so that each lands on the NUMA node that first works on it.
+    fn map(length: usize, alignment: usize) -> io::Result<Self> {
+        // Buffers that start alike modulo a cache's period fight over its sets when a kernel walks
+        // them in step, and their loads wait for one another's stores.
+        const STARTS: usize = 16;
+        const STEP: usize = PAGE + 2 * ALIGNMENT;
+        static TURN: AtomicUsize = AtomicUsize::new(0);
+        let stagger = TURN.fetch_add(5, Ordering::Relaxed) % STARTS * STEP;
+
+        let huge = length >= HUGE_PAGE / 2;
+        let page = if huge { HUGE_PAGE } else { PAGE };
+        let used = (length + STARTS * STEP + alignment).next_multiple_of(page);
+        let size = used + page - PAGE;
+        let (mapping, fresh) = match take_spare(size) {
+            Some(spare) => (spare, false),
+            None => (Mapping::new(size)?, true),
+        };
+        let start = mapping.start().addr();
+        let first_page = start.next_multiple_of(page) - start;
+        let offset = (start + first_page + stagger).next_multiple_of(alignment) - start;
+        if huge && fresh {
+            // A last huge page that would be mostly empty is left to small pages.
+            let covered = (offset - first_page + length + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+            mapping.advise(first_page..first_page + covered, libc::MADV_HUGEPAGE);
+        }
+        Ok(Self {
+            address: mapping.start().wrapping_add(offset),
+            owner: Owner::System(mapping),
+            bounds: None,
+        })
+    }
+
+    /// Lets launches find the bounds from any pointer into the memory.
+    pub fn record_bounds(&mut self, length: u64) {
+        self.bounds = Some(shared::Bounds::record(self.address as u64, length));
+    }
+
+    pub fn address(&self) -> *mut u8 {
+        self.address
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        // Before another allocation can get the address.
+        self.bounds = None;
+        match std::mem::replace(&mut self.owner, Owner::Application) {
+            Owner::Application => {}
+            // SAFETY: the address came from `alloc` with this layout.
+            Owner::Heap(layout) => unsafe { alloc::dealloc(self.address, layout) },
+            Owner::System(mapping) => keep_spare(mapping),
+        }
+    }
+}
+
+// These never wait for the lock: in a forked child its holder may be gone.
+fn take_spare(size: usize) -> Option<Mapping> {
+    let mut spares = SPARES.try_lock().ok()?;
+    let index = spares.iter().rposition(|spare| spare.len() == size)?;
+    Some(spares.remove(index))
+}
+
+fn keep_spare(mapping: Mapping) {
+    if mapping.len() <= MOST_SPARE_BYTES
+        && let Ok(mut spares) = SPARES.try_lock()
+    {
+        spares.push(mapping);
+        while spares.len() > MOST_SPARES
+            || spares.iter().map(Mapping::len).sum::<usize>() > MOST_SPARE_BYTES
+        {
+            spares.remove(0);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_of_every_class_is_aligned_and_writable() {
+        for length in [1, LARGE - 1, LARGE, HUGE_PAGE / 2, HUGE_PAGE - SLACK, 3 * HUGE_PAGE + 1] {
+            for alignment in [1, 128, PAGE, 4 * HUGE_PAGE] {
+                let memory = Memory::new(length, alignment).unwrap();
+                assert_eq!(memory.address().addr() % alignment.max(ALIGNMENT), 0);
+                // SAFETY: within the allocation.
+                unsafe { memory.address().add(length + SLACK - 1).write_volatile(1) };
+            }
+        }
+        assert!(Memory::new(usize::MAX, 1).is_err());
+    }
+}

@@ -1,0 +1,104 @@
+//! Programs, and the settings that shape their code.
+
+use std::sync::{Arc, OnceLock};
+
+use clutch_compiler_client::Program as Compiled;
+use clutch_compiler_sdk::Frontend;
+use clutch_driver_api::sdk::Host;
+use clutch_launch::{CompiledKernel, Executor, Specialisation, Target, Variant};
+
+use crate::error::{Result, out_of_resources};
+use crate::kernel::Kernel;
+use crate::memory::Memory;
+
+/// The extensions that need the driver's help, beside the compiler's.
+const EXTENSIONS: &[&str] = &["cl_khr_device_uuid", "cl_khr_image2d_from_buffer"];
+
+pub struct Toolchain {
+    pub host: Host,
+    pub frontend: Frontend,
+    pub executor: Executor,
+    pub perf_map: bool,
+    target: Target,
+}
+
+impl Toolchain {
+    pub fn new(host: Host, target: Target) -> Self {
+        let flag = |key| host.setting(key).map(|value| value == "true");
+        let executor = match (flag("check"), host.setting("cpu.executor").as_deref()) {
+            (Some(true), _) => Executor::Checked,
+            (_, Some("fibers")) => Executor::Fibers,
+            _ => Executor::Simd,
+        };
+        // perf sets this variable for the programs that it starts.
+        let perf_map =
+            flag("cpu.perf_map").unwrap_or_else(|| std::env::var_os("PERF_BUILDID_DIR").is_some());
+        let frontend = Frontend::new(host, clutch_compiler_sdk::profile(EXTENSIONS, |_| true));
+        Self { host, frontend, executor, perf_map, target }
+    }
+
+    pub fn variant(&self, specialisation: Specialisation) -> Variant {
+        Variant { target: self.target.clone(), executor: self.executor, specialisation }
+    }
+}
+
+/// What a program's kernels share.
+pub struct Module {
+    pub toolchain: Arc<Toolchain>,
+    pub compiled: Compiled,
+    variables: OnceLock<Memory>,
+}
+
+impl Module {
+    /// Fibers are the reference and the debugging aid, so they keep to one plain variant.
+    pub fn is_tuned(&self) -> bool {
+        self.toolchain.executor == Executor::Simd && !self.compiled.flags().opt_disable
+    }
+
+    /// The block of program-scope variables, if `kernel` uses it.
+    pub fn variables(&self, kernel: &CompiledKernel) -> Result<Option<&Memory>> {
+        let Some(variables) = &kernel.variables else { return Ok(None) };
+        if self.variables.get().is_none() {
+            let size = variables.size as usize;
+            let memory = Memory::new(size, variables.alignment as usize).map_err(|error| {
+                out_of_resources(format!(
+                    "no memory for {size} bytes of program-scope variables: {error}"
+                ))
+            })?;
+            // SAFETY: the memory is new and has that size.
+            let block = unsafe {
+                memory.address().write_bytes(0, size);
+                std::slice::from_raw_parts_mut(memory.address(), size)
+            };
+            variables.initialise(block, memory.address() as u64);
+            let _ = self.variables.set(memory);
+        }
+        Ok(self.variables.get())
+    }
+}
+
+pub struct Program {
+    pub module: Arc<Module>,
+    kernels: Box<[OnceLock<Arc<Kernel>>]>,
+}
+
+impl Program {
+    pub fn new(toolchain: &Arc<Toolchain>, compiled: Compiled) -> Self {
+        let kernels = compiled.kernels().iter().map(|_| OnceLock::new()).collect();
+        let module =
+            Module { toolchain: Arc::clone(toolchain), compiled, variables: OnceLock::new() };
+        Self { module: Arc::new(module), kernels }
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<Arc<Kernel>> {
+        let index = clutch_compiler_sdk::kernel_index(&self.module.compiled, name)?;
+        let create = || Arc::new(Kernel::new(Arc::clone(&self.module), index));
+        Ok(Arc::clone(self.kernels[index].get_or_init(create)))
+    }
+
+    /// The binary has code for each kernel at any launch.
+    pub fn binary(&self) -> Vec<u8> {
+        let Module { toolchain, compiled, .. } = &*self.module;
+        toolchain.frontend.compiler.save(compiled, &toolchain.variant(Specialisation::default()))
+    }
+}

@@ -1,0 +1,106 @@
+//! The processor quota and memory limit of the process's control groups, versions 1 and 2.
+
+use std::fs;
+use std::path::Path;
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Limits {
+    /// The quota in whole processors, rounded up.
+    pub processors: Option<usize>,
+    pub memory: Option<u64>,
+}
+
+impl Limits {
+    /// Reads the tightest limits on the way from the process's groups to their roots.
+    pub fn read(root: &Path) -> Self {
+        let mut limits = Self::default();
+        let memberships = fs::read_to_string(root.join("proc/self/cgroup")).unwrap_or_default();
+        for line in memberships.lines() {
+            let [_, controllers, group] = line.splitn(3, ':').collect::<Vec<_>>()[..] else {
+                continue;
+            };
+            let has = |wanted| controllers.split(',').any(|controller| controller == wanted);
+            let mount = root.join("sys/fs/cgroup").join(controllers);
+            // In a container the group itself may be what is mounted, which the last ancestor covers.
+            for ancestor in Path::new(group.trim_start_matches('/')).ancestors() {
+                let read =
+                    |file| fs::read_to_string(mount.join(ancestor).join(file)).unwrap_or_default();
+                if controllers.is_empty() {
+                    if let Some((quota, period)) = read("cpu.max").split_once(' ') {
+                        limits.add_quota(quota, period);
+                    }
+                    limits.add_memory(&read("memory.max"));
+                }
+                if has("cpu") {
+                    limits.add_quota(&read("cpu.cfs_quota_us"), &read("cpu.cfs_period_us"));
+                }
+                if has("memory") {
+                    limits.add_memory(&read("memory.limit_in_bytes"));
+                }
+            }
+        }
+        limits
+    }
+
+    fn add_quota(&mut self, quota: &str, period: &str) {
+        if let (Ok(quota @ 1..), Ok(period @ 1..)) =
+            (quota.trim().parse::<usize>(), period.trim().parse())
+        {
+            self.processors =
+                Some(quota.div_ceil(period).min(self.processors.unwrap_or(usize::MAX)));
+        }
+    }
+
+    fn add_memory(&mut self, bytes: &str) {
+        if let Ok(bytes @ 1..) = bytes.trim().parse::<u64>() {
+            self.memory = Some(bytes.min(self.memory.unwrap_or(u64::MAX)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limits_of(files: &[(&str, &str)]) -> Limits {
+        let root = tempfile::tempdir().unwrap();
+        for (path, text) in files {
+            let path = root.path().join(path);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
+        }
+        Limits::read(root.path())
+    }
+
+    #[test]
+    fn the_tightest_ancestor_counts() {
+        let limits = limits_of(&[
+            ("proc/self/cgroup", "0::/jobs/7\n"),
+            ("sys/fs/cgroup/jobs/7/cpu.max", "max 100000\n"),
+            ("sys/fs/cgroup/jobs/7/memory.max", "4096\n"),
+            ("sys/fs/cgroup/jobs/cpu.max", "250000 100000\n"),
+            ("sys/fs/cgroup/memory.max", "8192\n"),
+        ]);
+        assert_eq!(limits, Limits { processors: Some(3), memory: Some(4096) });
+    }
+
+    #[test]
+    fn a_version_1_container_sees_its_group_as_the_root() {
+        let limits = limits_of(&[
+            ("proc/self/cgroup", "3:cpu,cpuacct:/docker/abc\n2:cpuset:/\n"),
+            ("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "50000\n"),
+            ("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n"),
+        ]);
+        assert_eq!(limits, Limits { processors: Some(1), memory: None });
+    }
+
+    #[test]
+    fn no_quota_is_no_limit() {
+        let limits = limits_of(&[
+            ("proc/self/cgroup", "1:cpu:/\n"),
+            ("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"),
+            ("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"),
+        ]);
+        assert_eq!(limits, Limits::default());
+    }
+}
