@@ -29,7 +29,7 @@ macro_rules! first_entries {
 first_entries!(
     start devices device_query context_open context_close allocate memory_release stream_create
     stream_release submit flush poll wait compile link load serialise program_query program_release
-    kernel_create kernel_query kernel_release ability object_release
+    kernel_create kernel_query kernel_release ability object_release device_types
 );
 
 #[repr(C)]

@@ -225,6 +225,9 @@ pub struct DriverTable {
     >,
     /// Frees an image, sampler, pipe or on-device queue. Required if an ability makes them.
     pub object_release: Option<unsafe extern "C" fn(driver: DriverHandle, object: ObjectHandle)>,
+    /// A hint: the `cl_device_type`s that its devices can have, or 0 for any. The host need not start
+    /// the driver until an application asks for one of them.
+    pub device_types: u64,
 }
 
 // SAFETY: the table and its name never change, and the ABI lets any thread call it.

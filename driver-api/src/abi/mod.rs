@@ -1,4 +1,5 @@
-//! The C ABI between Clutch (the *host*) and a driver. `clutch_driver.h` is generated from it.
+//! The C ABI between Clutch (the *host*) and a driver. `clutch_driver.h` is generated from the Rust
+//! form, in the crate `clutch-driver-api`.
 //!
 //! - **Trust.** The host validates all that the OpenCL specification lets it. A driver reports only
 //!   what no caller could foresee, such as a build error or a lack of memory.

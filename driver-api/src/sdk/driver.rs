@@ -63,6 +63,8 @@ impl<Memory> Allocation<Memory> {
 pub trait Driver: Sized + Send + Sync + 'static {
     /// A short name. It is also the section of the driver's settings.
     const NAME: &'static CStr;
+    /// A hint: the `cl_device_type`s that its devices can have, or 0 for any.
+    const DEVICE_TYPES: u64 = 0;
 
     /// A device or a sub-device.
     type Device: Send + Sync + 'static;

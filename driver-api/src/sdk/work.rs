@@ -132,16 +132,23 @@ impl<'a, D: Driver> Place<'a, D> {
         Self { memory, offset: raw.offset, row_pitch: raw.row_pitch, slice_pitch: raw.slice_pitch }
     }
 
-    fn rows(self, [length, rows, slices]: [u64; 3]) -> impl Iterator<Item = Row<'a, D>> {
+    fn rows(
+        self,
+        [length, rows, slices]: [u64; 3],
+        is_target: bool,
+    ) -> impl Iterator<Item = Row<'a, D>> {
         (0..rows * slices).map(move |index| {
             let start =
                 self.offset + index % rows * self.row_pitch + index / rows * self.slice_pitch;
             let (start, length) = (start as usize, length as usize);
             match self.memory {
                 Some(memory) => Row::Memory(memory, start..start + length),
-                None => {
-                    Row::Host(HostRow { address: start as *mut u8, length, command: PhantomData })
-                }
+                None => Row::Host(HostRow {
+                    address: start as *mut u8,
+                    length,
+                    is_target,
+                    command: PhantomData,
+                }),
             }
         })
     }
@@ -155,10 +162,11 @@ pub enum Row<'a, D: Driver> {
     Host(HostRow<'a>),
 }
 
-/// Bytes in the host's memory. Read only a source, and write only a target.
+/// Bytes in the host's memory. A source can be read, and a target written.
 pub struct HostRow<'a> {
     address: *mut u8,
     length: usize,
+    is_target: bool,
     command: PhantomData<&'a mut [u8]>,
 }
 
@@ -172,6 +180,7 @@ impl HostRow<'_> {
 
     /// Overwrites the row with `source`, which has its length.
     pub fn write(&mut self, source: &[u8]) {
+        assert!(self.is_target, "the source of a copy is not to be written");
         assert_eq!(source.len(), self.length, "the lengths of two rows differ");
         // SAFETY: the host keeps the row valid, and leaves it alone, until the command ends.
         unsafe { self.address.copy_from(source.as_ptr(), self.length) }
@@ -199,7 +208,7 @@ impl<'a, D: Driver> Transfer<'a, D> {
 
     /// Each row of the source, with the row of the target that it goes to.
     pub fn rows(&self) -> impl Iterator<Item = (Row<'a, D>, Row<'a, D>)> + use<'a, D> {
-        self.source().rows(self.extent()).zip(self.target().rows(self.extent()))
+        self.source().rows(self.extent(), false).zip(self.target().rows(self.extent(), true))
     }
 }
 
@@ -225,7 +234,7 @@ impl<'a, D: Driver> Fill<'a, D> {
 
     /// Each row of the target.
     pub fn rows(&self) -> impl Iterator<Item = Row<'a, D>> + use<'a, D> {
-        self.target().rows(self.extent())
+        self.target().rows(self.extent(), true)
     }
 }
 

@@ -93,6 +93,7 @@ pub const fn table<E: Export>() -> DriverTable {
         kernel_release: Some(programs::kernel_release::<E::Driver>),
         ability: Some(abilities::find::<E>),
         object_release: Some(object_release::<E::Driver>),
+        device_types: E::Driver::DEVICE_TYPES,
     }
 }
 
