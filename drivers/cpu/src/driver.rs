@@ -11,7 +11,7 @@ use clutch_driver_api::sdk::{
     Pipes, SharedMemory, SubDevices, Value,
 };
 
-use crate::device::{Device, formats};
+use crate::device::Device;
 use crate::error::Result;
 use crate::kernel::Kernel;
 use crate::memory::Memory;
@@ -143,7 +143,7 @@ impl Driver for Cpu {
 
 impl Images for Cpu {
     fn formats(&self, _: &Arc<Device>, image_type: u32, _: u64) -> Result<Vec<[u32; 2]>> {
-        Ok(formats::of(image_type).map(Into::into).collect())
+        Ok(clutch_compiler_sdk::images::formats(image_type))
     }
 
     fn image(&self, _: &Arc<()>, _: &Arc<Device>, request: &Image<Self>) -> Result<Object> {

@@ -3,8 +3,10 @@
 //! A [`Frontend`] does all of a driver's work on programs up to machine code, and answers the device
 //! queries that follow from the language that the device accepts.
 
+pub mod images;
 mod kernel;
 mod language;
+mod limits;
 
 use clutch_compiler_client::{
     self as client, Compiler, ErrorKind, Profile, Program, ProgramKind, Settings,
@@ -76,7 +78,7 @@ impl Frontend {
     pub fn device_query(&self, key: u32) -> Option<Value> {
         match key {
             CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => Some(true.into()),
-            _ => language::query(&self.profile, key),
+            _ => language::query(&self.profile, key).or_else(|| limits::query(key)),
         }
     }
 }

@@ -9,8 +9,6 @@ use crate::execute::{LOCAL_MEMORY, MOST_EVENTS};
 use crate::kernel::{PREFERRED_MULTIPLE, SUB_GROUP_SIZES};
 use crate::topology::processor::clock_frequency;
 
-const FLOATS: u64 = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_FMA | ROUNDING_MODES;
-const ROUNDING_MODES: u64 = CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF;
 const QUEUES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
     | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
@@ -41,17 +39,10 @@ impl Device {
             CL_DEVICE_VENDOR => processor.maker().0.into(),
             CL_DEVICE_VENDOR_ID => processor.maker().1.into(),
             CL_DEVICE_VERSION => "OpenCL 3.1 Clutch".into(),
-            CL_DEVICE_NUMERIC_VERSION => (3u32 << 22 | 1 << 12).into(),
-            CL_DRIVER_VERSION => env!("CARGO_PKG_VERSION").into(),
             CL_DEVICE_UUID_KHR if self.partition.is_empty() => digest(&processor.name),
             CL_DEVICE_UUID_KHR => digest(&format!("{} {:?}", processor.name, self.processors)),
             CL_DRIVER_UUID_KHR => digest(concat!("Clutch CPU ", env!("CARGO_PKG_VERSION"))),
-            CL_DEVICE_LUID_VALID_KHR => false.into(),
-            CL_DEVICE_LUID_KHR => [0u8; 8].into(),
-            CL_DEVICE_NODE_MASK_KHR => 0u32.into(),
-            CL_DEVICE_AVAILABLE | CL_DEVICE_ENDIAN_LITTLE => true.into(),
             CL_DEVICE_MAX_CLOCK_FREQUENCY => clock_frequency().into(),
-            CL_DEVICE_ADDRESS_BITS => usize::BITS.into(),
             _ => return None,
         })
     }
@@ -60,21 +51,16 @@ impl Device {
         let units = self.compute_units as u32;
         Some(match key {
             CL_DEVICE_MAX_COMPUTE_UNITS => units.into(),
-            CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => 3u32.into(),
-            CL_DEVICE_MAX_WORK_GROUP_SIZE => (MAX_WORK_GROUP_SIZE as usize).into(),
             CL_DEVICE_MAX_WORK_ITEM_SIZES => [MAX_WORK_GROUP_SIZE as usize; 3].into(),
             CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => (PREFERRED_MULTIPLE as usize).into(),
-            CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => true.into(),
             CL_DEVICE_MAX_NUM_SUB_GROUPS => {
                 (MAX_WORK_GROUP_SIZE / SUB_GROUP_SIZES[0] as u32).into()
             }
             CL_DEVICE_SUB_GROUP_SIZES_INTEL => SUB_GROUP_SIZES.into(),
-            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => true.into(),
             CL_DEVICE_EXECUTION_CAPABILITIES => (CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL).into(),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1usize.into(),
             CL_DEVICE_MAX_PARAMETER_SIZE => 4096usize.into(),
             CL_DEVICE_PRINTF_BUFFER_SIZE => (16usize << 20).into(),
-            CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => true.into(),
             CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => {
                 QUEUES.into()
             }
@@ -116,21 +102,13 @@ impl Device {
         Some(match key {
             CL_DEVICE_GLOBAL_MEM_SIZE => self.machine.memory.into(),
             CL_DEVICE_MAX_MEM_ALLOC_SIZE => self.largest_allocation().into(),
-            CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => CL_READ_WRITE_CACHE.into(),
             CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => topology.cache_size.into(),
             CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => topology.cache_line.into(),
             CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * ALIGNMENT as u32).into(),
-            CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => (ALIGNMENT as u32).into(),
             CL_DEVICE_HOST_UNIFIED_MEMORY => true.into(),
             CL_DEVICE_ERROR_CORRECTION_SUPPORT => false.into(),
             CL_DEVICE_LOCAL_MEM_TYPE => CL_GLOBAL.into(),
             CL_DEVICE_LOCAL_MEM_SIZE => LOCAL_MEMORY.into(),
-            // Programs size tables by these, so they say what is fast rather than what is possible.
-            CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => (1u64 << 20).into(),
-            CL_DEVICE_MAX_CONSTANT_ARGS => 64u32.into(),
-            CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
-                (1usize << 20).into()
-            }
             CL_DEVICE_SVM_CAPABILITIES => SVM.into(),
             CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
                 ..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => USM.into(),
@@ -145,44 +123,24 @@ impl Device {
         })
     }
 
-    #[expect(non_upper_case_globals, reason = "Khronos names them")]
     fn arithmetic(&self, key: u32) -> Option<Value> {
         let lanes = |bits: u32| Value::from(self.machine.processor.target.vector_bits() / bits);
         Some(match key {
-            CL_DEVICE_SINGLE_FP_CONFIG => (FLOATS | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT).into(),
-            CL_DEVICE_DOUBLE_FP_CONFIG | CL_DEVICE_HALF_FP_CONFIG => FLOATS.into(),
             CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => lanes(8),
             CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => lanes(16),
             CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
             | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
             | CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => lanes(32),
             CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG | CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => lanes(64),
-            // Work-items are the lanes, so scalar code is the fastest.
-            CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE
-            | CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => 1u32.into(),
-            CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR
-            | CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR => {
-                [CL_FALSE; 6].into()
-            }
             _ => return None,
         })
     }
 
     fn objects(&self, key: u32) -> Option<Value> {
         Some(match key {
-            CL_DEVICE_MAX_READ_IMAGE_ARGS
-            | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
-            | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => 128u32.into(),
-            CL_DEVICE_MAX_SAMPLERS => 32u32.into(),
-            CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => 16384usize.into(),
-            CL_DEVICE_IMAGE3D_MAX_WIDTH
-            | CL_DEVICE_IMAGE3D_MAX_HEIGHT
-            | CL_DEVICE_IMAGE3D_MAX_DEPTH
-            | CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => 2048usize.into(),
             CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => {
                 ((self.largest_allocation() / 16).clamp(1 << 16, 1 << 28) as usize).into()
             }
-            CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => 1u32.into(),
             CL_DEVICE_MAX_PIPE_ARGS => 16u32.into(),
             CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => 1u32.into(),
             CL_DEVICE_PIPE_MAX_PACKET_SIZE => 1024u32.into(),

@@ -1,6 +1,5 @@
 //! The CPU device and its sub-devices.
 
-pub mod formats;
 mod info;
 mod partition;
 
