@@ -1,0 +1,220 @@
+//! A vendor's device, and the part of what it reports that works through the bridge.
+
+use crate::vendor::{Answer, Context, Platform, version_number};
+use crate::{image, lock};
+use clutch_driver_api::Result;
+use clutch_driver_api::sdk::Value;
+use opencl_sys::*;
+use std::collections::HashMap;
+use std::ptr::null_mut;
+use std::sync::Mutex;
+
+/// Extensions that change only the kernel language or add only queries, by prefix.
+const EXTENSIONS: &[&str] = &[
+    "cl_khr_3d_image_writes",
+    "cl_khr_async_work_group_copy_fence",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_depth_images",
+    "cl_khr_device_uuid",
+    "cl_khr_expect_assume",
+    "cl_khr_extended_async_copies",
+    "cl_khr_extended_bit_ops",
+    "cl_khr_fp",
+    "cl_khr_global_int32_",
+    "cl_khr_il_program",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_int64_",
+    "cl_khr_integer_dot_product",
+    "cl_khr_kernel_clock",
+    "cl_khr_local_int32_",
+    "cl_khr_pci_bus_info",
+    "cl_khr_spirv_",
+    "cl_khr_srgb_image_writes",
+    "cl_khr_subgroup",
+    "cl_khr_suggested_local_work_size",
+    "cl_khr_work_group_uniform_arithmetic",
+    "cl_ext_float_atomics",
+    "cl_amd_media_ops",
+    "cl_intel_required_subgroup_size",
+    "cl_intel_subgroup",
+    "cl_intel_spirv_subgroups",
+    "cl_intel_vec_len_hint",
+    "cl_nv_compiler_options",
+    "cl_nv_device_attribute_query",
+    "cl_nv_pragma_unroll",
+];
+
+const LOST_FEATURES: &[&str] = &["__opencl_c_pipes", "__opencl_c_device_enqueue"];
+
+/// The size of a `cl_name_version`.
+const NAME_VERSION_SIZE: usize = 68;
+
+type Formats = Vec<[u32; 2]>;
+
+pub struct Device {
+    pub platform: &'static Platform,
+    pub id: cl_device_id,
+    /// The vendor's, such as 120.
+    version: u32,
+    /// By image type and flags. Asking the vendor takes a context, which can be slow to make.
+    formats: Mutex<HashMap<(u32, u64), Formats>>,
+}
+
+// SAFETY: OpenCL lets any thread use a device.
+unsafe impl Send for Device {}
+// SAFETY: as above.
+unsafe impl Sync for Device {}
+
+impl Device {
+    /// The devices of OpenCL 1.2 or later.
+    pub fn all_of(platform: &'static Platform) -> Vec<Self> {
+        let (mut ids, mut count) = (vec![null_mut(); 256], 0);
+        // SAFETY: there is room for as many devices as stated. Having none is an error, with count 0.
+        let _ = unsafe {
+            call!(
+                platform,
+                clGetDeviceIDs(platform.id, CL_DEVICE_TYPE_ALL, 256, ids.as_mut_ptr(), &mut count)
+            )
+        };
+        let devices = ids.into_iter().take(count as usize).map(|id| {
+            let device = Self { platform, id, version: 0, formats: Mutex::default() };
+            Self {
+                version: version_number(&device.ask(CL_DEVICE_VERSION).unwrap_or_default().text()),
+                ..device
+            }
+        });
+        devices.filter(|device| device.version >= 120).collect()
+    }
+
+    /// The vendor's own answer.
+    pub fn ask(&self, key: u32) -> Result<Answer> {
+        // SAFETY: a root device is always valid.
+        unsafe { query!(self.platform, clGetDeviceInfo(self.id, key)) }
+    }
+
+    pub fn open(&self) -> Result<Context> {
+        let properties = [CL_CONTEXT_PLATFORM, self.platform.id as cl_context_properties, 0];
+        // SAFETY: the list ends with 0, and there is one device.
+        unsafe {
+            create!(
+                Context,
+                self.platform,
+                clCreateContext(properties.as_ptr(), 1, &self.id, None, null_mut())
+            )
+        }
+    }
+
+    pub fn formats(&self, image_type: u32, flags: u64) -> Result<Formats> {
+        let flags = flags
+            & (CL_MEM_READ_WRITE
+                | CL_MEM_READ_ONLY
+                | CL_MEM_WRITE_ONLY
+                | CL_MEM_KERNEL_READ_AND_WRITE);
+        let flags = if flags == 0 { CL_MEM_READ_WRITE } else { flags };
+        let mut known = lock(&self.formats);
+        if let Some(formats) = known.get(&(image_type, flags)) {
+            return Ok(formats.clone());
+        }
+        let formats = image::formats(&self.open()?, image_type, flags)?;
+        known.insert((image_type, flags), formats.clone());
+        Ok(formats)
+    }
+
+    pub fn allows_non_uniform_groups(&self) -> bool {
+        self.ask(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).is_ok_and(|answer| answer.number() != 0)
+    }
+
+    /// OpenCL 2 demands SVM, pipes and on-device queues, so such a device is shown as 1.2.
+    fn is_lowered(&self) -> bool {
+        (200..300).contains(&self.version)
+    }
+
+    fn keeps_extension(&self, name: &str) -> bool {
+        let is_lost = match name {
+            "cl_khr_subgroup_named_barrier" => true,
+            "cl_khr_il_program" => self.platform.api.clCreateProgramWithIL.is_none(),
+            "cl_khr_subgroups" => {
+                self.platform.api.clGetKernelSubGroupInfo.is_none() || self.is_lowered()
+            }
+            _ => false,
+        };
+        !is_lost && EXTENSIONS.iter().any(|prefix| name.starts_with(prefix))
+    }
+
+    /// What the bridged device reports. With `None` the host gives the least that OpenCL allows.
+    pub fn report(&self, key: u32) -> Option<Value> {
+        if !is_passed_on(key) {
+            return None;
+        }
+        let answer = self.ask(key).ok()?;
+        Some(match key {
+            CL_DEVICE_TYPE => (answer.number() & !CL_DEVICE_TYPE_DEFAULT).into(),
+            CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
+            CL_DEVICE_HOST_UNIFIED_MEMORY => false.into(),
+            CL_DEVICE_VERSION if self.is_lowered() => {
+                format!("OpenCL 1.2 ({})", answer.text()).into()
+            }
+            CL_DEVICE_NUMERIC_VERSION if self.is_lowered() => make_version(1, 2, 0).into(),
+            CL_DEVICE_OPENCL_C_VERSION if answer.text().starts_with("OpenCL C 2") => {
+                "OpenCL C 1.2 ".into()
+            }
+            CL_DEVICE_IL_VERSION | CL_DEVICE_ILS_WITH_VERSION
+                if self.platform.api.clCreateProgramWithIL.is_none() =>
+            {
+                return None;
+            }
+            CL_DEVICE_EXTENSIONS => {
+                let names = answer.text();
+                names
+                    .split_whitespace()
+                    .filter(|name| self.keeps_extension(name))
+                    .collect::<Vec<_>>()
+                    .join(" ")
+                    .into()
+            }
+            CL_DEVICE_EXTENSIONS_WITH_VERSION => {
+                retain(&answer, |name, _| self.keeps_extension(name))
+            }
+            CL_DEVICE_OPENCL_C_FEATURES => {
+                retain(&answer, |name, _| !LOST_FEATURES.contains(&name))
+            }
+            CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+                retain(&answer, |_, version| version_major(version) != 2)
+            }
+            _ => Value(answer.0),
+        })
+    }
+}
+
+fn is_passed_on(key: u32) -> bool {
+    const NVIDIA_ATTRIBUTES: std::ops::RangeInclusive<u32> = 0x4000..=0x400A;
+    const FLOAT_ATOMICS: std::ops::RangeInclusive<u32> = 0x4231..=0x4233;
+    match key {
+        // Handles that mean nothing to the application, and what the bridge does not carry.
+        CL_DEVICE_PLATFORM
+        | CL_DEVICE_PARENT_DEVICE..=CL_DEVICE_REFERENCE_COUNT
+        | CL_DEVICE_BUILT_IN_KERNELS
+        | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES..=CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE
+        | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
+        | CL_DEVICE_PIPE_SUPPORT
+        // What the vendor passed says nothing of the bridge.
+        | CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => false,
+        CL_DEVICE_TYPE..=CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR
+        | CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS..=CL_DEVICE_SPIRV_CAPABILITIES
+        | CL_DEVICE_SUB_GROUP_SIZES_INTEL
+        | CL_DEVICE_PCI_BUS_INFO_KHR => true,
+        _ => NVIDIA_ATTRIBUTES.contains(&key) || FLOAT_ATOMICS.contains(&key),
+    }
+}
+
+/// Filters an array of `cl_name_version`.
+fn retain(answer: &Answer, keep: impl Fn(&str, u32) -> bool) -> Value {
+    let entries =
+        answer.0.as_chunks::<NAME_VERSION_SIZE>().0.iter().filter(|[a, b, c, d, name @ ..]| {
+            let name = std::ffi::CStr::from_bytes_until_nul(name).unwrap_or_default();
+            keep(&name.to_string_lossy(), u32::from_ne_bytes([*a, *b, *c, *d]))
+        });
+    Value(entries.flatten().copied().collect())
+}

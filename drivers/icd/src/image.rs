@@ -1,0 +1,215 @@
+//! Images. The host sees one as linear memory, and a vendor keeps pixels in a form of its own, so
+//! the pixels are copied in before a launch if they are stale, and out after one that writes them.
+
+use crate::lock;
+use crate::memory::Memory;
+use crate::steps::Steps;
+use crate::transfer::{Side, copy, sizes};
+use crate::vendor::{Context, Event, Mem};
+use clutch_driver_api::Result;
+use clutch_driver_api::abi::{ACCESS_READ, ACCESS_WRITE, ImageRequest};
+use opencl_sys::*;
+use std::ptr::null_mut;
+use std::sync::{Arc, Mutex};
+
+pub struct Image {
+    pub pixels: Mem,
+    /// For an image of a buffer, the buffer: such an image is the linear memory itself.
+    view_of: Option<Arc<Mem>>,
+    /// OpenCL copies only packed pixels between buffers and images. Others pass through this.
+    packed: Option<Memory>,
+    memory: Arc<Memory>,
+    linear: Linear,
+    /// The extent as the vendor's commands take it.
+    region: [usize; 3],
+    state: Mutex<State>,
+}
+
+/// Where the pixels are in the memory, in bytes.
+struct Linear {
+    offset: usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+    extent: [usize; 3],
+}
+
+impl Linear {
+    fn side<'a>(&self, memory: &'a Memory) -> Side<'a> {
+        let Self { offset, row_pitch, slice_pitch, .. } = *self;
+        Side { buffer: Some(memory.whole()), offset, row_pitch, slice_pitch }
+    }
+}
+
+#[derive(Default)]
+struct State {
+    /// The count of the memory's writes that the pixels have caught up with.
+    writes: u64,
+    /// The copy that brought them, which launches on other queues must wait for.
+    upload: Option<Arc<Event>>,
+}
+
+impl Image {
+    pub fn new(context: &Context, memory: &Arc<Memory>, layout: &ImageRequest) -> Result<Self> {
+        let [width, height, depth] = sizes(layout.extent);
+        let [offset, row_pitch, slice_pitch] =
+            sizes([layout.offset, layout.row_pitch, layout.slice_pitch]);
+        let extent = [width * layout.pixel_size as usize, height, depth];
+        let linear = Linear { offset, row_pitch, slice_pitch, extent };
+        let is_view = layout.image_type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+        let view_of = is_view.then(|| memory.part(layout.offset, extent[0] as u64)).transpose()?;
+        let format = cl_image_format {
+            image_channel_order: layout.channel_order,
+            image_channel_data_type: layout.channel_type,
+        };
+        // SAFETY: zeros are valid numbers and a null buffer.
+        let mut description: cl_image_desc = unsafe { std::mem::zeroed() };
+        description.image_type = layout.image_type;
+        (description.image_width, description.image_height) = (width, height);
+        (description.image_depth, description.image_array_size) = (depth, depth);
+        description.buffer = view_of.as_ref().map_or(null_mut(), |buffer| buffer.raw());
+        let flags = match layout.access {
+            ACCESS_READ => CL_MEM_READ_ONLY,
+            ACCESS_WRITE => CL_MEM_WRITE_ONLY,
+            _ => CL_MEM_READ_WRITE,
+        };
+        // SAFETY: the context and the buffer are alive, and there is no host pointer.
+        let pixels = unsafe {
+            create!(
+                Mem,
+                context.platform,
+                clCreateImage(context.raw(), flags, &format, &description, null_mut())
+            )
+        }?;
+        let has_gaps = !linear.side(memory).is_packed(extent)
+            || !offset.is_multiple_of(layout.pixel_size as usize);
+        let packed = has_gaps
+            .then(|| Memory::new(context, extent.iter().product::<usize>() as u64))
+            .transpose()?;
+        let region = match layout.image_type {
+            CL_MEM_OBJECT_IMAGE1D_ARRAY => [width, depth, 1],
+            _ => [width, height, depth],
+        };
+        Ok(Self {
+            pixels,
+            view_of,
+            packed,
+            memory: memory.clone(),
+            linear,
+            region,
+            state: Mutex::default(),
+        })
+    }
+
+    /// Where the vendor's copies find the packed pixels.
+    fn packed(&self) -> (&Mem, usize) {
+        self.packed
+            .as_ref()
+            .map_or((self.memory.whole(), self.linear.offset), |packed| (packed.whole(), 0))
+    }
+
+    /// Enqueues what must come before a launch that uses the image.
+    pub fn refresh(&self, steps: &mut Steps) -> Result<()> {
+        if self.view_of.is_some() {
+            return Ok(());
+        }
+        let (mut state, writes) = (lock(&self.state), self.memory.writes());
+        let ((buffer, offset), extent, queue) = (self.packed(), self.linear.extent, steps.queue);
+        // SAFETY: all handles are alive, and no side is in host memory.
+        unsafe {
+            if let Some(upload) = state.upload.take().filter(|upload| upload.status() > CL_COMPLETE)
+            {
+                call!(
+                    queue.platform,
+                    clEnqueueBarrierWithWaitList(queue.raw(), 1, &upload.raw(), null_mut())
+                )?;
+                state.upload = Some(upload);
+            }
+            if state.writes == writes {
+                return Ok(());
+            }
+            if self.packed.is_some() {
+                copy(
+                    steps,
+                    self.linear.side(&self.memory),
+                    Side::packed(Some(buffer), 0, extent),
+                    extent,
+                )?;
+            }
+            enqueue!(
+                steps,
+                clEnqueueCopyBufferToImage(
+                    buffer.raw(),
+                    self.pixels.raw(),
+                    offset,
+                    [0; 3].as_ptr(),
+                    self.region.as_ptr()
+                )
+            )?;
+            // Another queue may wait for it.
+            call!(queue.platform, clFlush(queue.raw()))?;
+        }
+        *state = State { writes, upload: steps.enqueued.last.clone() };
+        Ok(())
+    }
+
+    /// Enqueues what must follow a launch that writes the image.
+    pub fn write_back(&self, steps: &mut Steps) -> Result<()> {
+        let mut state = lock(&self.state);
+        if state.writes == self.memory.note_write() {
+            state.writes += 1;
+        }
+        if self.view_of.is_some() {
+            return Ok(());
+        }
+        let ((buffer, offset), extent) = (self.packed(), self.linear.extent);
+        // SAFETY: all handles are alive, and no side is in host memory.
+        unsafe {
+            enqueue!(
+                steps,
+                clEnqueueCopyImageToBuffer(
+                    self.pixels.raw(),
+                    buffer.raw(),
+                    [0; 3].as_ptr(),
+                    self.region.as_ptr(),
+                    offset
+                )
+            )?;
+            match self.packed {
+                Some(_) => copy(
+                    steps,
+                    Side::packed(Some(buffer), 0, extent),
+                    self.linear.side(&self.memory),
+                    extent,
+                ),
+                None => Ok(()),
+            }
+        }
+    }
+}
+
+/// The formats that the device of `context` supports.
+pub fn formats(context: &Context, image_type: u32, flags: u64) -> Result<Vec<[u32; 2]>> {
+    let (platform, context, mut count) = (context.platform, context.raw(), 0);
+    // SAFETY: the context is alive, and there is room for as many formats, of two numbers, as stated.
+    unsafe {
+        call!(
+            platform,
+            clGetSupportedImageFormats(context, flags, image_type, 0, null_mut(), &mut count)
+        )?;
+        let mut formats = vec![[0; 2]; count as usize];
+        if count > 0 {
+            call!(
+                platform,
+                clGetSupportedImageFormats(
+                    context,
+                    flags,
+                    image_type,
+                    count,
+                    formats.as_mut_ptr().cast(),
+                    null_mut()
+                )
+            )?;
+        }
+        Ok(formats)
+    }
+}

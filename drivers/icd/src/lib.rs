@@ -1,0 +1,242 @@
+//! The bridge: other vendors' OpenCL devices, shown as Clutch's.
+//!
+//! It is off unless `icd.libraries` or `icd.enabled` is set, so that no device is listed twice. Each
+//! device has a memory domain and a vendor's context of its own: OpenCL leaves it undefined when two
+//! devices write parts of one buffer, and the host allows that.
+
+#[macro_use]
+mod vendor;
+#[macro_use]
+mod steps;
+
+mod binary;
+mod device;
+mod image;
+mod kernel;
+mod memory;
+mod parameters;
+mod program;
+mod stream;
+mod transfer;
+
+use clutch_driver_api::abi::{self, MemoryRequest, SamplerRequest, StreamRequest, Ticket};
+use clutch_driver_api::sdk::{self, *};
+use device::Device;
+use kernel::Kernel;
+use memory::Memory;
+use opencl_sys::*;
+use program::Program;
+use std::ffi::CStr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use stream::Stream;
+
+struct Bridge {
+    platforms: Vec<&'static vendor::Platform>,
+}
+
+clutch_driver_api::export_driver!(Bridge: Images);
+
+struct Context(Vec<(Arc<Device>, vendor::Context)>);
+
+impl Context {
+    fn of(&self, device: &Arc<Device>) -> Result<&vendor::Context> {
+        let found = self.0.iter().find(|(opened, _)| Arc::ptr_eq(opened, device));
+        found
+            .map(|(_, context)| context)
+            .ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not in the context"))
+    }
+}
+
+enum Object {
+    Image(image::Image),
+    Sampler(vendor::Sampler),
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Driver for Bridge {
+    const NAME: &'static CStr = c"icd";
+
+    type Device = Device;
+    type Context = Context;
+    type Memory = Memory;
+    type Stream = Stream;
+    type Program = Program;
+    type Kernel = Kernel;
+    type Object = Object;
+
+    fn start(host: Host) -> Result<Self> {
+        let all = || {
+            host.setting("icd.enabled").filter(|enabled| enabled == "true").map(|_| "all".into())
+        };
+        let list = host.setting("icd.libraries").or_else(all).unwrap_or_default();
+        Ok(Self { platforms: vendor::platforms(&list, host) })
+    }
+
+    fn devices(&self) -> Result<Vec<Listed<Device>>> {
+        let devices = self.platforms.iter().flat_map(|platform| Device::all_of(platform));
+        Ok(devices.zip(1..).map(|(device, domain)| Listed::new(device, domain)).collect())
+    }
+
+    fn device_query(&self, device: &Arc<Device>, key: u32) -> Option<Value> {
+        device.report(key)
+    }
+
+    fn open(&self, devices: &[Arc<Device>]) -> Result<Context> {
+        devices
+            .iter()
+            .map(|device| Ok((device.clone(), device.open()?)))
+            .collect::<Result<_>>()
+            .map(Context)
+    }
+
+    fn allocate(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        request: &MemoryRequest,
+    ) -> Result<Allocation<Memory>> {
+        Memory::new(context.of(device)?, request.length).map(Allocation::new)
+    }
+
+    fn stream(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        request: &StreamRequest,
+    ) -> Result<Stream> {
+        let properties =
+            if request.flags & abi::STREAM_TIMED != 0 { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+        let context = context.of(device)?;
+        // SAFETY: the handles are alive.
+        unsafe {
+            create!(
+                vendor::Queue,
+                device.platform,
+                clCreateCommandQueue(context.raw(), device.id, properties)
+            )
+        }
+        .map(Stream::new)
+    }
+
+    fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {
+        stream.submit(batch)
+    }
+
+    fn flush(&self, stream: &Arc<Stream>) {
+        stream.flush();
+    }
+
+    fn poll(&self, stream: &Arc<Stream>) {
+        stream.report();
+        stream.flush();
+    }
+
+    fn wait(&self, stream: &Arc<Stream>, ticket: Ticket) {
+        stream.wait(ticket);
+    }
+
+    fn compile(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        request: &Compilation,
+        log: &mut String,
+    ) -> Result<Program> {
+        Program::compile(context.of(device)?, device, request, log)
+    }
+
+    fn link(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        inputs: &[Arc<Program>],
+        options: &[u8],
+        log: &mut String,
+    ) -> Result<Program> {
+        Program::link(context.of(device)?, device, inputs, options, log)
+    }
+
+    fn load(&self, context: &Arc<Context>, device: &Arc<Device>, binary: &[u8]) -> Result<Program> {
+        Program::load(context.of(device)?, device, binary)
+    }
+
+    fn serialise(&self, program: &Arc<Program>) -> Result<Vec<u8>> {
+        program.serialise()
+    }
+
+    fn program_query(&self, program: &Arc<Program>, key: u32) -> Option<Value> {
+        match key {
+            CL_PROGRAM_BINARY_TYPE => Some(program.binary_type.into()),
+            CL_PROGRAM_KERNEL_NAMES => program.kernel_names().map(Value::from),
+            CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
+                program.ask_of_build(key).ok().map(|answer| Value(answer.0))
+            }
+            _ => None,
+        }
+    }
+
+    fn kernel(&self, program: &Arc<Program>, name: &str) -> Result<(Kernel, KernelInfo)> {
+        Kernel::new(program, name)
+    }
+
+    fn local_size(
+        &self,
+        kernel: &Arc<Kernel>,
+        _: &Arc<Device>,
+        range: &abi::Range,
+    ) -> Option<[u64; 3]> {
+        kernel.local_size(range)
+    }
+
+    fn kernel_query(
+        &self,
+        kernel: &Arc<Kernel>,
+        _: &Arc<Device>,
+        key: u32,
+        input: &[u8],
+    ) -> Option<Value> {
+        let answer = match key {
+            CL_KERNEL_WORK_GROUP_SIZE..=CL_KERNEL_GLOBAL_WORK_SIZE
+            | CL_KERNEL_SPILL_MEM_SIZE_INTEL => kernel.ask_of_groups(key),
+            _ => kernel.ask_of_sub_groups(key, input),
+        };
+        answer.ok().map(|answer| Value(answer.0))
+    }
+}
+
+impl Images for Bridge {
+    fn formats(&self, device: &Arc<Device>, image_type: u32, flags: u64) -> Result<Vec<[u32; 2]>> {
+        device.formats(image_type, flags)
+    }
+
+    fn image(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        request: &sdk::Image<Self>,
+    ) -> Result<Object> {
+        image::Image::new(context.of(device)?, request.memory, &request.layout).map(Object::Image)
+    }
+
+    fn sampler(
+        &self,
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        request: &SamplerRequest,
+    ) -> Result<Object> {
+        let (context, SamplerRequest { normalised, addressing, filter, .. }) =
+            (context.of(device)?, *request);
+        // SAFETY: the context is alive.
+        unsafe {
+            create!(
+                vendor::Sampler,
+                device.platform,
+                clCreateSampler(context.raw(), normalised, addressing, filter)
+            )
+        }
+        .map(Object::Sampler)
+    }
+}

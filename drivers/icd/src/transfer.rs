@@ -1,0 +1,213 @@
+//! Copies and fills.
+
+use crate::Bridge;
+use crate::steps::Steps;
+use crate::vendor::Mem;
+use clutch_driver_api::sdk::{Error, Fill, Place, Result, Transfer};
+use opencl_sys::CL_FALSE;
+use std::ffi::c_void;
+
+/// One side of a copy.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    /// Without one, `offset` is an address.
+    pub buffer: Option<&'a Mem>,
+    pub offset: usize,
+    pub row_pitch: usize,
+    pub slice_pitch: usize,
+}
+
+impl<'a> Side<'a> {
+    /// With no gaps between rows or slices.
+    pub fn packed(buffer: Option<&'a Mem>, offset: usize, [width, rows, _]: [usize; 3]) -> Self {
+        Self { buffer, offset, row_pitch: width, slice_pitch: width * rows }
+    }
+
+    fn of(place: &Place<'a, Bridge>) -> Self {
+        let [offset, row_pitch, slice_pitch] =
+            sizes([place.offset, place.row_pitch, place.slice_pitch]);
+        Self { buffer: place.memory.map(|memory| memory.whole()), offset, row_pitch, slice_pitch }
+    }
+
+    /// Gives the pitches that are meaningless values that a vendor accepts.
+    fn tidied(self, [width, rows, slices]: [usize; 3]) -> Self {
+        let row_pitch = match (rows, slices) {
+            (1, 1) => width,
+            (1, _) => self.slice_pitch,
+            _ => self.row_pitch,
+        };
+        Self {
+            row_pitch,
+            slice_pitch: if slices == 1 { row_pitch * rows } else { self.slice_pitch },
+            ..self
+        }
+    }
+
+    pub fn is_packed(self, extent @ [width, rows, _]: [usize; 3]) -> bool {
+        let side = self.tidied(extent);
+        side.row_pitch == width && side.slice_pitch == width * rows
+    }
+
+    fn at(self, row: usize, slice: usize) -> Self {
+        Self { offset: self.offset + row * self.row_pitch + slice * self.slice_pitch, ..self }
+    }
+
+    fn address(self) -> *mut c_void {
+        self.offset as *mut c_void
+    }
+}
+
+pub fn sizes(numbers: [u64; 3]) -> [usize; 3] {
+    numbers.map(|number| number as usize)
+}
+
+pub fn transfer(steps: &mut Steps, transfer: &Transfer<Bridge>) -> Result<()> {
+    let target = transfer.target();
+    target.memory.map(|memory| memory.note_write());
+    // SAFETY: the host keeps both sides valid until the command ends.
+    unsafe {
+        copy(steps, Side::of(&transfer.source()), Side::of(&target), sizes(transfer.extent()))
+    }
+}
+
+pub fn fill(steps: &mut Steps, fill: &Fill<Bridge>) -> Result<()> {
+    let (place, extent, pattern) = (fill.target(), sizes(fill.extent()), fill.pattern());
+    place.memory.map(|memory| memory.note_write());
+    let (target, length) = (Side::of(&place), extent.iter().product::<usize>());
+    let is_aligned = pattern.len().is_power_of_two() && target.offset.is_multiple_of(pattern.len());
+    if let Some(buffer) = target.buffer.filter(|_| is_aligned && target.is_packed(extent)) {
+        // SAFETY: the buffer is alive, and the vendor copies the pattern at once.
+        return unsafe {
+            enqueue!(
+                steps,
+                clEnqueueFillBuffer(
+                    buffer.raw(),
+                    pattern.as_ptr().cast(),
+                    pattern.len(),
+                    target.offset,
+                    length
+                )
+            )
+        };
+    }
+    steps.enqueued.staging = pattern.repeat(length / pattern.len());
+    let source = Side::packed(None, steps.enqueued.staging.as_ptr() as usize, extent);
+    // SAFETY: the staging bytes and the target are kept until the command ends.
+    unsafe { copy(steps, source, target, extent) }
+}
+
+/// # Safety
+/// A side in host memory stays valid until the steps have ended.
+pub unsafe fn copy(
+    steps: &mut Steps,
+    source: Side,
+    target: Side,
+    extent: [usize; 3],
+) -> Result<()> {
+    let (source, target, [width, rows, slices]) =
+        (source.tidied(extent), target.tidied(extent), extent);
+    // SAFETY: the caller's promise.
+    unsafe {
+        if source.is_packed(extent) && target.is_packed(extent) {
+            return copy_run(steps, source, target, width * rows * slices);
+        }
+        // OpenCL's rectangles have rules for pitches that ours lack, so one may have to be cut up.
+        if copy_rectangle(steps, source, target, extent).is_ok() {
+            return Ok(());
+        }
+        match slices {
+            1 => {
+                (0..rows).try_for_each(|y| copy_run(steps, source.at(y, 0), target.at(y, 0), width))
+            }
+            _ => (0..slices)
+                .try_for_each(|z| copy(steps, source.at(0, z), target.at(0, z), [width, rows, 1])),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+unsafe fn copy_run(steps: &mut Steps, source: Side, target: Side, length: usize) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (source.buffer, target.buffer) {
+            (Some(from), Some(to)) => enqueue!(
+                steps,
+                clEnqueueCopyBuffer(from.raw(), to.raw(), source.offset, target.offset, length)
+            ),
+            (Some(from), None) => enqueue!(
+                steps,
+                clEnqueueReadBuffer(from.raw(), CL_FALSE, source.offset, length, target.address())
+            ),
+            (None, Some(to)) => enqueue!(
+                steps,
+                clEnqueueWriteBuffer(to.raw(), CL_FALSE, target.offset, length, source.address())
+            ),
+            (None, None) => Err(Error::unsupported("shared memory")),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+unsafe fn copy_rectangle(
+    steps: &mut Steps,
+    source: Side,
+    target: Side,
+    extent: [usize; 3],
+) -> Result<()> {
+    let origins = [[source.offset, 0, 0], [target.offset, 0, 0], [0; 3], extent];
+    let [from_origin, to_origin, zero, region] = origins.each_ref().map(|triple| triple.as_ptr());
+    let (from_row, from_slice) = (source.row_pitch, source.slice_pitch);
+    let (to_row, to_slice) = (target.row_pitch, target.slice_pitch);
+    // SAFETY: the caller's promise.
+    unsafe {
+        match (source.buffer, target.buffer) {
+            (Some(from), Some(to)) => enqueue!(
+                steps,
+                clEnqueueCopyBufferRect(
+                    from.raw(),
+                    to.raw(),
+                    from_origin,
+                    to_origin,
+                    region,
+                    from_row,
+                    from_slice,
+                    to_row,
+                    to_slice
+                )
+            ),
+            (Some(from), None) => enqueue!(
+                steps,
+                clEnqueueReadBufferRect(
+                    from.raw(),
+                    CL_FALSE,
+                    from_origin,
+                    zero,
+                    region,
+                    from_row,
+                    from_slice,
+                    to_row,
+                    to_slice,
+                    target.address()
+                )
+            ),
+            (None, Some(to)) => enqueue!(
+                steps,
+                clEnqueueWriteBufferRect(
+                    to.raw(),
+                    CL_FALSE,
+                    to_origin,
+                    zero,
+                    region,
+                    to_row,
+                    to_slice,
+                    from_row,
+                    from_slice,
+                    source.address()
+                )
+            ),
+            (None, None) => Err(Error::unsupported("shared memory")),
+        }
+    }
+}
