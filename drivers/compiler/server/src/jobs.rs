@@ -1,7 +1,7 @@
 //! What the compiler does for each kind of request.
 
 use crate::clang::{self, Purpose, Source};
-use crate::{Unit, ir, link, reflect};
+use crate::{Unit, cpu, ir, link, reflect};
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::protocol::{self, Answer, Job, Product};
 use clutch_compiler_client::{
@@ -76,10 +76,9 @@ fn program(module: &Module, flags: Flags) -> Product {
 fn generate(module: Module, flags: Flags, request: &KernelRequest) -> Result<Vec<u8>> {
     let kernel = request.kernel.as_str();
     match request.back_end {
-        BackEnd::Cpu => with_target(request, |variant: &clutch_launch::Variant| {
-            let _ = (module, kernel, flags, variant);
-            Err("this compiler has no CPU back end".into())
-        }),
+        BackEnd::Cpu => {
+            with_target(request, |variant| cpu::compile(module, kernel, flags, variant))
+        }
         BackEnd::Nvptx => Err(Error::failed("this compiler has no back end for NVIDIA GPUs")),
     }
 }

@@ -4,9 +4,11 @@
 //! calls. A build links and checks that IR and stops. A back end later makes code for one kernel.
 
 mod clang;
+mod cpu;
 mod ir;
 pub mod jobs;
 mod link;
+pub mod prepare;
 mod reflect;
 mod serve;
 

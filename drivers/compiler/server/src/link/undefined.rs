@@ -4,32 +4,9 @@ use super::{diagnostic, source_name};
 use crate::ir::Value;
 use inkwell::module::Module;
 
-/// The starts of the names that the back ends lower themselves, beside `printf`.
-const LOWERED: &[&str] = &[
-    "llvm.",
-    "__clutch_",
-    "__translate_sampler_initializer",
-    "__to_global",
-    "__to_local",
-    "__to_private",
-    "__enqueue_kernel_",
-    "__get_kernel_",
-    "__read_pipe_",
-    "__write_pipe_",
-    "_Z10ndrange_",
-    "_Z14enqueue_marker",
-    "_Z12retain_event",
-    "_Z13release_event",
-    "_Z17create_user_event",
-    "_Z14is_valid_event",
-    "_Z21set_user_event_status",
-    "_Z28capture_event_profiling_info",
-    "_Z17get_default_queue",
-];
-
 fn is_provided(name: &str) -> bool {
-    name == "printf"
-        || LOWERED.iter().any(|start| name.starts_with(start))
+    ["llvm.", "__clutch_"].iter().any(|start| name.starts_with(start))
+        || crate::prepare::is_lowered(name)
         || clutch_builtins::defines(name)
 }
 

@@ -1,0 +1,126 @@
+//! Local and private memory, and what the CPU may assume of pointers.
+
+use std::collections::HashMap;
+use std::mem::offset_of;
+
+use clutch_launch::{ALIGNMENT, Worker};
+
+use crate::prepare::generic::ADDRESS_SPACE;
+use crate::prepare::ir::{Access, Builder, Module, Opcode, Place, Predicate, Value, space};
+use crate::prepare::{Item, Parameter, Result};
+
+/// The most private memory of one work-item. x86 cannot address a frame of 2 GiB.
+const PRIVATE_SIZE_LIMIT: u64 = 1 << 30;
+
+/// The places of the kernel's own variables at the start of the local arena.
+pub struct Arena {
+    /// The offset and alignment of each, by the index of its parameter.
+    places: HashMap<usize, (u64, u64)>,
+    pub size: u64,
+}
+
+impl Arena {
+    pub fn of(item: &Item) -> Result<Self> {
+        let (mut places, mut end) = (HashMap::new(), 0u64);
+        for (index, (parameter, value)) in item.values().enumerate() {
+            let (size, alignment) = match *parameter {
+                Parameter::Local { size, alignment, .. } if value.is_used() => (size, alignment),
+                Parameter::GroupScratch { size } if value.is_used() => (size, 8),
+                _ => continue,
+            };
+            // An array that starts a cache line makes for whole vector accesses.
+            let offset = end.next_multiple_of(
+                alignment.max(size.min(64).next_power_of_two()).min(ALIGNMENT as u64),
+            );
+            let slack = alignment.saturating_sub(ALIGNMENT as u64);
+            places.insert(index, (offset, alignment));
+            end = offset.saturating_add(size).saturating_add(slack);
+            if end > i64::MAX as u64 {
+                return Err("the kernel's local variables are too large".into());
+            }
+        }
+        Ok(Self { places, size: end.next_multiple_of(ALIGNMENT as u64) })
+    }
+
+    /// The address of a parameter's variable in the arena that starts at `start`.
+    pub fn address(&self, builder: &Builder, start: Value, parameter: usize) -> Value {
+        let Some(&(offset, alignment)) = self.places.get(&parameter) else { return start };
+        let (module, address) = (builder.module, builder.offset(start, offset));
+        if alignment <= ALIGNMENT as u64 {
+            return address;
+        }
+        let negated = builder.subtract(module.i64(0), builder.word(address));
+        let padding = builder.binary(Opcode::LLVMAnd, negated, module.i64(alignment - 1));
+        builder.step(module.int(8), address, &[padding])
+    }
+}
+
+pub fn private_size(item: &Item) -> Result<u64> {
+    let module = item.module();
+    let allocas = module.definitions().into_iter().flat_map(Value::allocas);
+    match allocas.map(|memory| module.extent_of(memory).0).fold(0, u64::saturating_add) {
+        size if size > PRIVATE_SIZE_LIMIT => Err(format!(
+            "a work-item needs {size} bytes of private memory, and the limit is {PRIVATE_SIZE_LIMIT}"
+        )),
+        size => Ok(size),
+    }
+}
+
+/// Programs hand over memory from `malloc` for vectors that need more alignment, and cast pointers
+/// freely. An unaligned instruction costs nothing more, and an aligned one would crash.
+pub fn relax_alignment(module: Module) {
+    for access in module.definitions().into_iter().flat_map(Access::all_in) {
+        let instruction = access.instruction;
+        match access.ty {
+            _ if instruction.is_atomic() => {}
+            Some(ty) => {
+                let scalar = module.stored_size_of(ty.scalar()).clamp(1, 8).next_power_of_two();
+                instruction.set_alignment(instruction.alignment().min(scalar));
+            }
+            None => {
+                let place = Place::Parameter(access.operand);
+                let alignment = instruction.attribute_number(place, "align").unwrap_or(1);
+                instruction.set_attribute_number(place, "align", alignment.min(8));
+            }
+        }
+    }
+}
+
+/// A generic pointer is a plain address: local if it lies in the arena, and private if it lies in
+/// one of the item's variables that has ever been made generic.
+pub fn lower_address_space_queries(item: &Item) {
+    let (module, worker) = (item.module(), item.context());
+    let calls = module.calls_of(ADDRESS_SPACE);
+    if calls.is_empty() {
+        return;
+    }
+    let mut variables = item.function.allocas();
+    variables.retain(|&variable| escapes(variable));
+    for call in calls {
+        let builder = Builder::before(call);
+        let address = builder.word(call.operand(0));
+        let choose = |otherwise, (start, size, space): (Value, Value, u32)| {
+            let offset = builder.subtract(address, builder.word(start));
+            let is_inside = builder.compare(Predicate::LLVMIntULE, offset, size);
+            builder.select(is_inside, call.ty().constant(space.into()), otherwise)
+        };
+        let field = |offset| builder.field(module.int(64), worker, offset);
+        let arena =
+            (field(offset_of!(Worker, local)), field(offset_of!(Worker, local_size)), space::LOCAL);
+        let private =
+            variables.iter().map(|&at| (at, module.i64(module.extent_of(at).0), space::PRIVATE));
+        call.replace(private.chain([arena]).fold(call.ty().constant(space::GLOBAL.into()), choose));
+    }
+}
+
+/// Whether an address in the object may be used other than to access it in its own space.
+pub fn escapes(object: Value) -> bool {
+    object.derived_pointers().into_iter().any(|pointer| {
+        pointer.users().into_iter().any(|user| match user.opcode() {
+            Some(Opcode::LLVMStore) => user.operand(0) == pointer,
+            Some(Opcode::LLVMCall) => !user.calls("llvm."),
+            Some(Opcode::LLVMLoad | Opcode::LLVMGetElementPtr | Opcode::LLVMICmp) => false,
+            _ => !user.merges(),
+        })
+    })
+}

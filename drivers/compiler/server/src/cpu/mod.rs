@@ -1,0 +1,145 @@
+//! The CPU back end: from a kernel's item function to an x86-64 object.
+
+mod entry;
+mod fibers;
+mod machine;
+mod memory;
+mod simd;
+mod switches;
+
+use clutch_compiler_client::Flags;
+use clutch_launch::{CompiledKernel, DEFAULT_SUB_GROUP_SIZE, Entry, Executor, Variant};
+use inkwell::module::Module;
+use inkwell::values::{AsValueRef, FunctionValue};
+
+use crate::prepare::enqueue::{self, Block};
+use crate::prepare::{self, Fidelity, Item, Options, Passes, Result, imports, ir};
+use memory::Arena;
+
+/// Compiles one kernel of a linked program. The error is a sentence for the program's author.
+pub fn compile(
+    module: Module<'_>,
+    kernel: &str,
+    flags: Flags,
+    variant: &Variant,
+) -> Result<CompiledKernel> {
+    let blocks = enqueue::blocks_of(ir::Module::of(&module), kernel)?;
+    let any_launch = Variant { specialisation: Default::default(), ..variant.clone() };
+    let compile_block =
+        |block: &Block| compile_one(module.clone(), &block.kernel, flags, &any_launch, &blocks);
+    let compiled_blocks = blocks.iter().map(compile_block).collect::<Result<Vec<_>>>()?;
+    let mut compiled = compile_one(module, kernel, flags, variant, &blocks)?;
+    let block_variables = compiled_blocks.iter().find_map(|block| block.variables.clone());
+    compiled.variables = compiled.variables.or(block_variables);
+    compiled.blocks = compiled_blocks;
+    Ok(compiled)
+}
+
+/// An entry point, and what the driver must know of it.
+struct Built {
+    function: ir::Value,
+    entry: Entry,
+    report: String,
+}
+
+fn compile_one(
+    module: Module<'_>,
+    kernel: &str,
+    flags: Flags,
+    variant: &Variant,
+    blocks: &[Block],
+) -> Result<CompiledKernel> {
+    let fidelity = if flags.debug { Fidelity::Variables } else { Fidelity::Meaning };
+    let machine = machine::for_module(&module, &variant.target, fidelity)?;
+    let passes = Passes::new(&module, &machine, kernel);
+    let options = Options {
+        flags,
+        specialisation: &variant.specialisation,
+        sub_group_size: DEFAULT_SUB_GROUP_SIZE,
+        has_fma: variant.target.has("fma"),
+        fidelity,
+        blocks,
+    };
+    let item = prepare::item_function(&passes, kernel, &options)?;
+    memory::relax_alignment(item.module());
+    if fidelity == Fidelity::Meaning {
+        prepare::optimise(&passes, &item)?;
+    }
+    memory::lower_address_space_queries(&item);
+    entry::define_imports(item.module())?;
+    prepare::normalise(&passes, &item)?;
+
+    let arena = Arena::of(&item)?;
+    let calls = |name: &str| !item.module().calls_of(name).is_empty();
+    let has_barriers = calls(switches::BARRIER);
+    let prints = calls(&format!("{}print", imports::PREFIX));
+    let private_size = memory::private_size(&item)?;
+    let mut sites = Vec::new();
+    let vectorised = match variant.executor {
+        _ if flags.debug => Err("the program was built with -g".into()),
+        Executor::Simd => vectorise(&passes, &item, &arena, variant),
+        Executor::Fibers => Err("the fiber executor was asked for".into()),
+        Executor::Checked => Err("memory accesses are checked".into()),
+    };
+    let (built, clean_up) = match vectorised {
+        Ok(built) => (
+            built,
+            "always-inline,function(instcombine,early-cse<memssa>,loop-mssa(licm),simplifycfg),globaldce",
+        ),
+        Err(reason) => {
+            let (function, switches) = fibers::build_entry(&item, &arena, &mut sites);
+            let (entry, report) =
+                (Entry::Item { switches, checked: false }, format!("runs on fibers: {reason}"));
+            let clean_up =
+                if flags.debug { "globaldce" } else { "function(early-cse,simplifycfg),globaldce" };
+            (Built { function, entry, report }, clean_up)
+        }
+    };
+    if !flags.debug {
+        module.strip_debug_info();
+    }
+    entry::export(built.function, kernel);
+    machine::tune(ir::Module::of(&module), &variant.target, fidelity);
+    passes.stage("entry")?;
+    passes.run(clean_up)?;
+    passes.stage("final")?;
+    let code = machine::emit(&passes)?;
+
+    Ok(CompiledKernel {
+        name: item.name,
+        object: code.object,
+        entry: built.entry,
+        arguments: item.arguments,
+        arguments_size: item.arguments_size,
+        local_size: arena.size,
+        private_size,
+        stack_size: code.stack_size,
+        sub_group_size: item.sub_group_size,
+        has_barriers,
+        prints,
+        flush_denormals: flags.denorms_are_zero,
+        has_debug_info: flags.debug,
+        variables: item.variables,
+        blocks: Vec::new(),
+        sites,
+        object_names: Vec::new(),
+        report: built.report,
+    })
+}
+
+/// The error is the reason why the kernel needs fibers.
+fn vectorise(passes: &Passes, item: &Item, arena: &Arena, variant: &Variant) -> Result<Built> {
+    prepare::mark_disjoint_parameters(item);
+    let request = simd::Request {
+        specialisation: &item.specialisation,
+        sub_group_size: item.sub_group_size,
+        target: &variant.target,
+    };
+    // SAFETY: the item is a function of this module.
+    let function =
+        unsafe { FunctionValue::new(item.function.0) }.ok_or("the item is no function")?;
+    let simd::Vectorised { function, scratch_fixed, scratch_per_item, width, report } =
+        simd::vectorise(passes.module, function, &request)?;
+    let function = entry::build_for_groups(item, arena, ir::Value(function.as_value_ref()));
+    Ok(Built { function, entry: Entry::Groups { width, scratch_fixed, scratch_per_item }, report })
+}

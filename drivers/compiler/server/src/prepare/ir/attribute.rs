@@ -1,0 +1,118 @@
+//! Attributes of functions and calls.
+
+use llvm_sys::prelude::{LLVMAttributeRef, LLVMContextRef};
+
+use super::{Type, Value, text};
+
+/// What an attribute describes.
+#[derive(Clone, Copy, Debug)]
+pub enum Place {
+    Function,
+    Result,
+    Parameter(usize),
+}
+
+impl Place {
+    fn index(self) -> u32 {
+        match self {
+            Place::Function => llvm_sys::LLVMAttributeFunctionIndex,
+            Place::Result => llvm_sys::LLVMAttributeReturnIndex,
+            Place::Parameter(index) => index as u32 + 1,
+        }
+    }
+}
+
+fn kind(name: &str) -> u32 {
+    llvm!(LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()))
+}
+
+/// Functions and calls.
+impl Value {
+    fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetValueContext(self.0))
+    }
+
+    fn attach(self, place: Place, attribute: LLVMAttributeRef) {
+        match self.is_function() {
+            true => llvm!(LLVMAddAttributeAtIndex(self.0, place.index(), attribute)),
+            false => llvm!(LLVMAddCallSiteAttribute(self.0, place.index(), attribute)),
+        }
+    }
+
+    fn find(self, place: Place, name: &str) -> Option<LLVMAttributeRef> {
+        let attribute = match self.is_function() {
+            true => llvm!(LLVMGetEnumAttributeAtIndex(self.0, place.index(), kind(name))),
+            false => llvm!(LLVMGetCallSiteEnumAttribute(self.0, place.index(), kind(name))),
+        };
+        (!attribute.is_null()).then_some(attribute)
+    }
+
+    pub fn has_attribute(self, place: Place, name: &str) -> bool {
+        self.find(place, name).is_some()
+    }
+
+    pub fn attribute_number(self, place: Place, name: &str) -> Option<u64> {
+        self.find(place, name).map(|attribute| llvm!(LLVMGetEnumAttributeValue(attribute)))
+    }
+
+    pub fn attribute_type(self, place: Place, name: &str) -> Option<Type> {
+        self.find(place, name).map(|attribute| Type(llvm!(LLVMGetTypeAttributeValue(attribute))))
+    }
+
+    /// Adds attributes that take no value, or the value 0.
+    pub fn add_attributes(self, place: Place, names: &[&str]) {
+        names.iter().for_each(|name| self.set_attribute_number(place, name, 0));
+    }
+
+    pub fn set_attribute_number(self, place: Place, name: &str, value: u64) {
+        self.attach(place, llvm!(LLVMCreateEnumAttribute(self.context(), kind(name), value)));
+    }
+
+    pub fn remove_attributes(self, place: Place, names: &[&str]) {
+        for &name in names.iter().filter(|name| self.has_attribute(place, name)) {
+            match self.is_function() {
+                true => llvm!(LLVMRemoveEnumAttributeAtIndex(self.0, place.index(), kind(name))),
+                false => llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, place.index(), kind(name))),
+            }
+        }
+    }
+
+    /// States that a function's integer result lies in `range`.
+    pub fn set_result_range(self, range: std::ops::Range<u64>) {
+        let bits = self.held_type().result().bits().unwrap_or(64);
+        let (context, kind) = (self.context(), kind("range"));
+        let attribute =
+            llvm!(LLVMCreateConstantRangeAttribute(context, kind, bits, &range.start, &range.end));
+        self.attach(Place::Result, attribute);
+    }
+
+    /// Sets a function's `"key"="value"` attribute.
+    pub fn set_option(self, key: &str, value: &str) {
+        let attribute = llvm!(LLVMCreateStringAttribute(
+            self.context(),
+            key.as_ptr().cast(),
+            key.len() as u32,
+            value.as_ptr().cast(),
+            value.len() as u32
+        ));
+        self.attach(Place::Function, attribute);
+    }
+
+    pub fn option(self, key: &str) -> Option<String> {
+        let (index, mut length) = (Place::Function.index(), 0);
+        let attribute = llvm!(LLVMGetStringAttributeAtIndex(
+            self.0,
+            index,
+            key.as_ptr().cast(),
+            key.len() as u32
+        ));
+        (!attribute.is_null()).then(|| {
+            text(llvm!(LLVMGetStringAttributeValue(attribute, &mut length)), length as usize)
+        })
+    }
+
+    pub fn remove_option(self, key: &str) {
+        let (index, length) = (Place::Function.index(), key.len() as u32);
+        llvm!(LLVMRemoveStringAttributeAtIndex(self.0, index, key.as_ptr().cast(), length));
+    }
+}

@@ -1,0 +1,103 @@
+//! Functions and their blocks.
+
+use llvm_sys::LLVMCallConv;
+use llvm_sys::prelude::LLVMBasicBlockRef;
+
+use super::{Opcode, Value, list};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Block(pub LLVMBasicBlockRef);
+
+impl Block {
+    pub fn function(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockParent(self.0)))
+    }
+
+    pub fn instructions(self) -> impl Iterator<Item = Value> {
+        std::iter::successors(Value::optional(llvm!(LLVMGetFirstInstruction(self.0))), |at| {
+            at.next()
+        })
+    }
+
+    pub fn terminator(self) -> Value {
+        Value(llvm!(LLVMGetBasicBlockTerminator(self.0)))
+    }
+
+    pub fn successors(self) -> impl Iterator<Item = Block> {
+        let end = self.terminator().0;
+        (0..llvm!(LLVMGetNumSuccessors(end)))
+            .map(move |index| Block(llvm!(LLVMGetSuccessor(end, index))))
+    }
+}
+
+/// Functions.
+impl Value {
+    pub fn parameters(self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstParam(self.0)), |at| llvm!(LLVMGetNextParam(at)))
+            .map(Value)
+            .collect()
+    }
+
+    pub fn blocks(self) -> Vec<Block> {
+        list(llvm!(LLVMGetFirstBasicBlock(self.0)), |at| llvm!(LLVMGetNextBasicBlock(at)))
+            .map(Block)
+            .collect()
+    }
+
+    pub fn entry_block(self) -> Block {
+        Block(llvm!(LLVMGetEntryBasicBlock(self.0)))
+    }
+
+    pub fn append_block(self) -> Block {
+        Block(llvm!(LLVMAppendBasicBlockInContext(self.module().context(), self.0, c"".as_ptr())))
+    }
+
+    /// A snapshot, so that the function may change while it is walked.
+    pub fn instructions(self) -> Vec<Value> {
+        self.blocks().into_iter().flat_map(Block::instructions).collect()
+    }
+
+    pub fn allocas(self) -> Vec<Value> {
+        self.entry_block().instructions().filter(|at| at.is(Opcode::LLVMAlloca)).collect()
+    }
+
+    /// The calls of this function.
+    pub fn call_sites(self) -> Vec<Value> {
+        self.users().into_iter().filter(|user| user.callee() == Some(self)).collect()
+    }
+
+    pub fn is_kernel(self) -> bool {
+        llvm!(LLVMGetFunctionCallConv(self.0)) == LLVMCallConv::LLVMSPIRKERNELCallConv as u32
+    }
+
+    /// Gives the function and its calls the target's ordinary convention.
+    pub fn use_c_convention(self) {
+        let convention = LLVMCallConv::LLVMCCallConv as u32;
+        llvm!(LLVMSetFunctionCallConv(self.0, convention));
+        for call in self.call_sites() {
+            llvm!(LLVMSetInstructionCallConv(call.0, convention));
+        }
+    }
+
+    /// Takes the blocks and the debug information of `other`, whose parameters they still use.
+    pub fn take_body(self, other: Value) {
+        for block in other.blocks() {
+            llvm!(LLVMRemoveBasicBlockFromParent(block.0));
+            llvm!(LLVMAppendExistingBasicBlock(self.0, block.0));
+        }
+        let subprogram = llvm!(debuginfo::LLVMGetSubprogram(other.0));
+        llvm!(debuginfo::LLVMSetSubprogram(other.0, std::ptr::null_mut()));
+        llvm!(debuginfo::LLVMSetSubprogram(self.0, subprogram));
+    }
+
+    /// The operands of the metadata of this kind that is attached to a function.
+    pub fn attached(self, kind: &str) -> Vec<Value> {
+        let (kind, mut count) = (self.metadata_kind(kind), 0);
+        let entries = llvm!(LLVMGlobalCopyAllMetadata(self.0, &mut count));
+        let node = (0..count as u32)
+            .find(|&index| llvm!(LLVMValueMetadataEntriesGetKind(entries, index)) == kind)
+            .map(|index| llvm!(LLVMValueMetadataEntriesGetMetadata(entries, index)));
+        llvm!(LLVMDisposeValueMetadataEntries(entries));
+        node.map_or_else(Vec::new, |node| self.module().wrap(node).operands().collect())
+    }
+}

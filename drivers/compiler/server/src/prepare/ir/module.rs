@@ -1,0 +1,185 @@
+//! Modules, with the types, sizes and metadata that belong to one.
+
+use std::ffi::CString;
+
+use llvm_sys::prelude::{LLVMContextRef, LLVMMetadataRef, LLVMModuleRef};
+use llvm_sys::target::LLVMTargetDataRef;
+
+use super::{Type, TypeKind, Value, list};
+
+/// A module that something else owns.
+#[derive(Clone, Copy, Debug)]
+pub struct Module(pub LLVMModuleRef);
+
+impl Module {
+    pub fn of(module: &inkwell::module::Module<'_>) -> Self {
+        Self(module.as_mut_ptr())
+    }
+
+    pub fn context(self) -> LLVMContextRef {
+        llvm!(LLVMGetModuleContext(self.0))
+    }
+
+    pub fn functions(self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstFunction(self.0)), |at| llvm!(LLVMGetNextFunction(at)))
+            .map(Value)
+            .collect()
+    }
+
+    pub fn definitions(self) -> Vec<Value> {
+        self.functions().into_iter().filter(|function| !function.is_declaration()).collect()
+    }
+
+    pub fn instructions(self) -> Vec<Value> {
+        self.functions().into_iter().flat_map(Value::instructions).collect()
+    }
+
+    pub fn variables(self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstGlobal(self.0)), |at| llvm!(LLVMGetNextGlobal(at)))
+            .map(Value)
+            .collect()
+    }
+
+    pub fn function(self, name: &str) -> Option<Value> {
+        let start = name.as_ptr().cast();
+        Value::optional(llvm!(LLVMGetNamedFunctionWithLength(self.0, start, name.len())))
+    }
+
+    /// The calls of the function with this name.
+    pub fn calls_of(self, name: &str) -> Vec<Value> {
+        self.function(name).map_or_else(Vec::new, Value::call_sites)
+    }
+
+    /// The calls of the undefined functions whose names satisfy `matches`.
+    pub fn calls_matching(self, matches: impl Fn(&str) -> bool) -> Vec<Value> {
+        let functions = self.functions().into_iter();
+        let matching = functions.filter(|at| at.is_declaration() && matches(&at.name()));
+        matching.flat_map(Value::call_sites).collect()
+    }
+
+    /// Adds a function with no body. A name that is taken gets a suffix.
+    pub fn add_function(self, name: &str, ty: Type) -> Value {
+        let function = Value(llvm!(LLVMAddFunction(self.0, c"".as_ptr(), ty.0)));
+        function.set_name(name);
+        function.add_attributes(super::Place::Function, &["nounwind"]);
+        function
+    }
+
+    /// The function with this name, declared if there is none.
+    pub fn declare(self, name: &str, ty: Type) -> Value {
+        self.function(name).unwrap_or_else(|| self.add_function(name, ty))
+    }
+
+    pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Value {
+        let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
+        let start = overloads.as_ptr().cast_mut().cast();
+        Value(llvm!(LLVMGetIntrinsicDeclaration(self.0, id, start, overloads.len())))
+    }
+
+    /// Exports `function` under a second name.
+    pub fn add_alias(self, name: &str, function: Value) {
+        let name = CString::new(name).unwrap_or_default();
+        llvm!(LLVMAddAlias2(self.0, function.held_type().0, 0, function.0, name.as_ptr()));
+    }
+
+    /// Copies what the module declares from a bitcode file, which is parsed no further than that.
+    pub fn link_lazily(self, bitcode: &'static [u8]) -> bool {
+        let (start, mut other) = (bitcode.as_ptr().cast(), std::ptr::null_mut());
+        let buffer =
+            llvm!(LLVMCreateMemoryBufferWithMemoryRange(start, bitcode.len(), c"".as_ptr(), 0));
+        if llvm!(bit_reader::LLVMGetBitcodeModuleInContext2(self.context(), buffer, &mut other))
+            != 0
+        {
+            return false;
+        }
+        llvm!(LLVMSetTarget(other, llvm_sys::core::LLVMGetTarget(self.0)));
+        llvm!(LLVMSetDataLayout(other, llvm_sys::core::LLVMGetDataLayoutStr(self.0)));
+        llvm!(linker::LLVMLinkModules2(self.0, other)) == 0
+    }
+
+    pub fn void(self) -> Type {
+        Type(llvm!(LLVMVoidTypeInContext(self.context())))
+    }
+
+    pub fn int(self, bits: u32) -> Type {
+        Type(llvm!(LLVMIntTypeInContext(self.context(), bits)))
+    }
+
+    pub fn pointer(self, space: u32) -> Type {
+        Type(llvm!(LLVMPointerTypeInContext(self.context(), space)))
+    }
+
+    pub fn i32(self, value: u32) -> Value {
+        self.int(32).constant(value.into())
+    }
+
+    pub fn i64(self, value: u64) -> Value {
+        self.int(64).constant(value)
+    }
+
+    fn layout(self) -> LLVMTargetDataRef {
+        llvm!(target::LLVMGetModuleDataLayout(self.0))
+    }
+
+    /// The distance between the elements of an array of this type.
+    pub fn size_of(self, ty: Type) -> u64 {
+        llvm!(target::LLVMABISizeOfType(self.layout(), ty.0))
+    }
+
+    /// The bytes that a load or store of this type touches.
+    pub fn stored_size_of(self, ty: Type) -> u64 {
+        llvm!(target::LLVMStoreSizeOfType(self.layout(), ty.0))
+    }
+
+    pub fn alignment_of(self, ty: Type) -> u64 {
+        llvm!(target::LLVMABIAlignmentOfType(self.layout(), ty.0)).into()
+    }
+
+    /// The size and alignment of a variable or `alloca`.
+    pub fn extent_of(self, object: Value) -> (u64, u64) {
+        let ty = object.held_type();
+        let count = if object.is_instruction() { object.operand(0).integer() } else { None };
+        let size = self.size_of(ty).saturating_mul(count.unwrap_or(1) as u64);
+        (size, if object.alignment() == 0 { self.alignment_of(ty) } else { object.alignment() })
+    }
+
+    /// The offset of a member of a structure, array or vector.
+    pub fn offset_of(self, ty: Type, index: u64) -> u64 {
+        match ty.kind() {
+            TypeKind::LLVMStructTypeKind => {
+                llvm!(target::LLVMOffsetOfElement(self.layout(), ty.0, index as u32))
+            }
+            _ => self.size_of(ty.element()).wrapping_mul(index),
+        }
+    }
+
+    pub(super) fn wrap(self, metadata: LLVMMetadataRef) -> Value {
+        Value(llvm!(LLVMMetadataAsValue(self.context(), metadata)))
+    }
+
+    pub fn metadata_string(self, text: &str) -> Value {
+        self.wrap(llvm!(LLVMMDStringInContext2(self.context(), text.as_ptr().cast(), text.len())))
+    }
+
+    /// A metadata node of constants, strings and other nodes.
+    pub fn node(self, operands: &[Value]) -> Value {
+        let mut operands: Vec<_> =
+            operands.iter().map(|value| llvm!(LLVMValueAsMetadata(value.0))).collect();
+        self.wrap(llvm!(LLVMMDNodeInContext2(
+            self.context(),
+            operands.as_mut_ptr(),
+            operands.len()
+        )))
+    }
+
+    /// The `llvm.loop` node of a loop with one property. Its first operand is itself.
+    pub fn loop_node(self, property: &str) -> Value {
+        let property = self.node(&[self.metadata_string(property)]);
+        let context = self.context();
+        let stand_in = llvm!(debuginfo::LLVMTemporaryMDNode(context, std::ptr::null_mut(), 0));
+        let node = self.node(&[self.wrap(stand_in), property]);
+        let metadata = llvm!(LLVMValueAsMetadata(node.0));
+        llvm!(debuginfo::LLVMMetadataReplaceAllUsesWith(stand_in, metadata));
+        self.wrap(metadata)
+    }
+}

@@ -1,0 +1,311 @@
+//! Values: constants, globals and instructions.
+
+use clutch_launch::Site;
+use llvm_sys::prelude::{LLVMMetadataRef, LLVMValueRef};
+use llvm_sys::{LLVMLinkage, LLVMVisibility};
+
+use super::{Block, Module, Opcode, Type, ValueKind, bytes, list, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Value(pub LLVMValueRef);
+
+impl Value {
+    pub(super) fn optional(raw: LLVMValueRef) -> Option<Value> {
+        (!raw.is_null()).then_some(Value(raw))
+    }
+
+    pub fn kind(self) -> ValueKind {
+        llvm!(LLVMGetValueKind(self.0))
+    }
+
+    pub fn ty(self) -> Type {
+        Type(llvm!(LLVMTypeOf(self.0)))
+    }
+
+    pub fn name(self) -> String {
+        let mut length = 0;
+        text(llvm!(LLVMGetValueName2(self.0, &mut length)), length)
+    }
+
+    pub fn set_name(self, name: &str) {
+        llvm!(LLVMSetValueName2(self.0, name.as_ptr().cast(), name.len()));
+    }
+
+    pub fn is_instruction(self) -> bool {
+        self.kind() == ValueKind::LLVMInstructionValueKind
+    }
+
+    pub fn is_function(self) -> bool {
+        self.kind() == ValueKind::LLVMFunctionValueKind
+    }
+
+    pub fn is_variable(self) -> bool {
+        self.kind() == ValueKind::LLVMGlobalVariableValueKind
+    }
+
+    pub fn is_constant(self) -> bool {
+        llvm!(LLVMIsConstant(self.0)) != 0
+    }
+
+    /// Undefined or poison.
+    pub fn is_undefined(self) -> bool {
+        llvm!(LLVMIsUndef(self.0)) != 0
+    }
+
+    pub fn is_zero(self) -> bool {
+        llvm!(LLVMIsNull(self.0)) != 0
+    }
+
+    /// A constant integer, sign-extended.
+    pub fn integer(self) -> Option<i64> {
+        (self.kind() == ValueKind::LLVMConstantIntValueKind && self.ty().bits()? <= 64)
+            .then(|| llvm!(LLVMConstIntGetSExtValue(self.0)))
+    }
+
+    /// The bytes of an array or vector of plain numbers.
+    pub fn raw_data(self) -> Option<Vec<u8>> {
+        Value::optional(llvm!(LLVMIsAConstantDataSequential(self.0)))?;
+        let mut length = 0usize;
+        // llvm-sys declares the pointer to the length as an integer.
+        let address = (&raw mut length).expose_provenance();
+        let start = llvm!(LLVMGetRawDataValues(self.0, address));
+        Some(bytes(start, length))
+    }
+
+    /// A member of a constant structure, array or vector.
+    pub fn member(self, index: u64) -> Option<Value> {
+        Value::optional(llvm!(LLVMGetAggregateElement(self.0, index as u32)))
+    }
+
+    pub fn constant_bitcast(self, ty: Type) -> Value {
+        Value(llvm!(LLVMConstBitCast(self.0, ty.0)))
+    }
+
+    /// A constant pointer, cast to another address space.
+    pub fn constant_in_space(self, space: u32) -> Value {
+        let ty =
+            llvm!(LLVMPointerTypeInContext(llvm_sys::core::LLVMGetValueContext(self.0), space));
+        Value(llvm!(LLVMConstAddrSpaceCast(self.0, ty)))
+    }
+
+    /// The operation of an instruction or constant expression.
+    pub fn opcode(self) -> Option<Opcode> {
+        match self.kind() {
+            ValueKind::LLVMInstructionValueKind => Some(llvm!(LLVMGetInstructionOpcode(self.0))),
+            ValueKind::LLVMConstantExprValueKind => Some(llvm!(LLVMGetConstOpcode(self.0))),
+            _ => None,
+        }
+    }
+
+    pub fn is(self, opcode: Opcode) -> bool {
+        self.opcode() == Some(opcode)
+    }
+
+    pub fn operand(self, index: usize) -> Value {
+        Value(llvm!(LLVMGetOperand(self.0, index as u32)))
+    }
+
+    /// The operands of an instruction, a constant or a metadata node.
+    pub fn operands(self) -> impl Iterator<Item = Value> {
+        let has_operands = self.kind() == ValueKind::LLVMMetadataAsValueValueKind
+            || !llvm!(LLVMIsAUser(self.0)).is_null();
+        let count = if has_operands { llvm!(LLVMGetNumOperands(self.0)) } else { 0 };
+        (0..count as usize).map(move |index| self.operand(index))
+    }
+
+    pub fn set_operand(self, index: usize, value: Value) {
+        llvm!(LLVMSetOperand(self.0, index as u32, value.0));
+    }
+
+    /// One entry for each use.
+    pub fn users(self) -> Vec<Value> {
+        list(llvm!(LLVMGetFirstUse(self.0)), |used| llvm!(LLVMGetNextUse(used)))
+            .map(|used| Value(llvm!(LLVMGetUser(used))))
+            .collect()
+    }
+
+    pub fn is_used(self) -> bool {
+        !llvm!(LLVMGetFirstUse(self.0)).is_null()
+    }
+
+    pub fn replace_uses(self, with: Value) {
+        llvm!(LLVMReplaceAllUsesWith(self.0, with.0));
+    }
+
+    /// Erases an instruction, whose users get `value` instead.
+    pub fn replace(self, value: Value) {
+        if self.is_used() {
+            self.replace_uses(value);
+        }
+        self.erase();
+    }
+
+    /// Erases an unused instruction, function or variable.
+    pub fn erase(self) {
+        match self.kind() {
+            ValueKind::LLVMFunctionValueKind => llvm!(LLVMDeleteFunction(self.0)),
+            ValueKind::LLVMGlobalVariableValueKind => llvm!(LLVMDeleteGlobal(self.0)),
+            _ => llvm!(LLVMInstructionEraseFromParent(self.0)),
+        }
+    }
+
+    /// The alignment of a variable or memory access, or 0 if it states none.
+    pub fn alignment(self) -> u64 {
+        llvm!(LLVMGetAlignment(self.0)).into()
+    }
+
+    pub fn set_alignment(self, bytes: u64) {
+        llvm!(LLVMSetAlignment(self.0, bytes as u32));
+    }
+
+    pub(super) fn metadata_kind(self, name: &str) -> u32 {
+        let context = llvm!(LLVMGetValueContext(self.0));
+        llvm!(LLVMGetMDKindIDInContext(context, name.as_ptr().cast(), name.len() as u32))
+    }
+
+    /// The string that a metadata node starts with.
+    pub fn property_name(self) -> Option<String> {
+        let first = Value::optional(self.operands().next()?.0)?;
+        Value::optional(llvm!(LLVMIsAMDString(first.0))).map(Value::metadata_text)
+    }
+
+    /// The text of a metadata string.
+    pub fn metadata_text(self) -> String {
+        let mut length = 0;
+        text(llvm!(LLVMGetMDString(self.0, &mut length)), length as usize)
+    }
+}
+
+/// Functions and variables.
+impl Value {
+    pub fn module(self) -> Module {
+        Module(llvm!(LLVMGetGlobalParent(self.0)))
+    }
+
+    /// The type of a function, or of what a variable or `alloca` holds.
+    pub fn held_type(self) -> Type {
+        Type(match self.is_instruction() {
+            true => llvm!(LLVMGetAllocatedType(self.0)),
+            false => llvm!(LLVMGlobalGetValueType(self.0)),
+        })
+    }
+
+    pub fn is_declaration(self) -> bool {
+        llvm!(LLVMIsDeclaration(self.0)) != 0
+    }
+
+    pub fn initialiser(self) -> Option<Value> {
+        Value::optional(llvm!(LLVMGetInitializer(self.0)))
+    }
+
+    /// Makes a variable a declaration, whose contents no pass may assume.
+    pub fn remove_initialiser(self) {
+        llvm!(LLVMSetInitializer(self.0, std::ptr::null_mut()));
+        self.set_exported(true);
+    }
+
+    pub fn is_read_only(self) -> bool {
+        llvm!(LLVMIsGlobalConstant(self.0)) != 0
+    }
+
+    /// Whether a definition is seen from outside its module. One that is not may be dropped.
+    pub fn set_exported(self, exported: bool) {
+        use LLVMLinkage::{LLVMExternalLinkage, LLVMInternalLinkage};
+        llvm!(LLVMSetVisibility(self.0, LLVMVisibility::LLVMDefaultVisibility));
+        let linkage = if exported { LLVMExternalLinkage } else { LLVMInternalLinkage };
+        llvm!(LLVMSetLinkage(self.0, linkage));
+    }
+}
+
+/// Instructions.
+impl Value {
+    pub fn block(self) -> Block {
+        Block(llvm!(LLVMGetInstructionParent(self.0)))
+    }
+
+    pub fn next(self) -> Option<Value> {
+        Value::optional(llvm!(LLVMGetNextInstruction(self.0)))
+    }
+
+    /// The function that a direct call calls.
+    pub fn callee(self) -> Option<Value> {
+        let called = self.is(Opcode::LLVMCall).then(|| Value(llvm!(LLVMGetCalledValue(self.0))))?;
+        called.is_function().then_some(called)
+    }
+
+    /// Whether this is a call of a function whose name starts with `prefix`.
+    pub fn calls(self, prefix: &str) -> bool {
+        self.callee().is_some_and(|callee| callee.name().starts_with(prefix))
+    }
+
+    pub fn arguments(self) -> Vec<Value> {
+        self.operands().take(llvm!(LLVMGetNumArgOperands(self.0)) as usize).collect()
+    }
+
+    /// The values of a phi, each with the block that it comes from.
+    pub fn incoming(self) -> Vec<(Value, Block)> {
+        let block = |index| Block(llvm!(LLVMGetIncomingBlock(self.0, index)));
+        self.operands().zip((0..).map(block)).collect()
+    }
+
+    pub fn add_incoming(self, mut value: Value, mut from: Block) {
+        llvm!(LLVMAddIncoming(self.0, &mut value.0, &mut from.0, 1));
+    }
+
+    pub fn is_atomic(self) -> bool {
+        llvm!(LLVMIsAtomic(self.0)) != 0
+    }
+
+    /// Of a load or store.
+    pub fn is_volatile(self) -> bool {
+        llvm!(LLVMGetVolatile(self.0)) != 0
+    }
+
+    /// The type that a `getelementptr` steps over.
+    pub fn stepped_type(self) -> Type {
+        Type(llvm!(LLVMGetGEPSourceElementType(self.0)))
+    }
+
+    /// Lets a `getelementptr` leave its object.
+    pub fn allow_wrapping(self) {
+        llvm!(LLVMGEPSetNoWrapFlags(self.0, 0));
+    }
+
+    /// `None` unless the instruction can have such flags.
+    pub fn fast_math_flags(self) -> Option<u32> {
+        (llvm!(LLVMCanValueUseFastMathFlags(self.0)) != 0)
+            .then(|| llvm!(LLVMGetFastMathFlags(self.0)))
+    }
+
+    pub fn set_fast_math_flags(self, flags: u32) {
+        llvm!(LLVMSetFastMathFlags(self.0, flags));
+    }
+
+    pub fn metadata(self, kind: &str) -> Option<Value> {
+        Value::optional(llvm!(LLVMGetMetadata(self.0, self.metadata_kind(kind))))
+    }
+
+    pub fn set_metadata(self, kind: &str, node: Option<Value>) {
+        let node = node.map_or(std::ptr::null_mut(), |node| node.0);
+        llvm!(LLVMSetMetadata(self.0, self.metadata_kind(kind), node));
+    }
+
+    pub(super) fn location(self) -> LLVMMetadataRef {
+        llvm!(debuginfo::LLVMInstructionGetDebugLoc(self.0))
+    }
+
+    /// Where the instruction stands in the source.
+    pub fn site(self) -> Site {
+        let mut length = 0;
+        let file = text(llvm!(LLVMGetDebugLocFilename(self.0, &mut length)), length as usize);
+        Site { file, line: llvm!(LLVMGetDebugLocLine(self.0)) }
+    }
+
+    /// The name of the variable that an `alloca` holds, without what inlining appended.
+    pub fn source_name(self) -> Option<String> {
+        let name = self.name();
+        let name = name.split('.').next().unwrap_or_default();
+        (!name.is_empty()).then(|| name.to_owned())
+    }
+}

@@ -1,0 +1,58 @@
+//! Scalar optimisation of the item function.
+//!
+//! The lists are short, since every first launch waits for them. They leave out what would harm
+//! SIMD code: jump threading, unswitching, partial redundancy elimination, lookup tables, loop
+//! idioms, run-time unrolling and the widening of counters.
+
+use super::ir::{Builder, Loops, Opcode};
+use super::{Item, Passes, Result, aliasing, generic, unroll};
+
+const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,instcombine";
+const UNROLL: &str =
+    "loop(loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,instcombine,simplifycfg";
+const FINISH: &str = "gvn<no-pre;no-load-pre>,correlated-propagation,instcombine,dse,loop-mssa(licm),adce,simplifycfg";
+
+/// An inner loop's trip count may be known only once the loop around it is unrolled.
+const UNROLLING_ROUNDS: usize = 3;
+
+pub fn optimise(passes: &Passes, item: &Item) -> Result<()> {
+    let run = |list| passes.run(&format!("function({list})"));
+    aliasing::tag_accesses(item);
+    run("instcombine,simplifycfg,sroa")?;
+    let loop_count = || Loops::of(item.function).all.len();
+    if loop_count() > 0 {
+        run(ROTATE)?;
+        let mut before = None;
+        for round in 0..UNROLLING_ROUNDS {
+            let marked = unroll::mark_array_loops(item.function);
+            let now = Some((loop_count(), item.function.instructions().len()));
+            if round > 0 && (!marked && item.function.allocas().is_empty() || now == before) {
+                break;
+            }
+            before = now;
+            run(UNROLL)?;
+        }
+    }
+    // Pointers that were in arrays and structures are now in the open.
+    generic::resolve(item);
+    aliasing::tag_accesses(item);
+    run(FINISH)?;
+    passes.run("globaldce")?;
+    passes.stage("optimised")
+}
+
+/// Leaves one return, no switch, no hint, and reducible loops in LLVM's simplified, closed form.
+pub fn normalise(passes: &Passes, item: &Item) -> Result<()> {
+    let hints = ["llvm.lifetime.", "llvm.assume", "llvm.experimental.noalias", "llvm.invariant."];
+    for instruction in item.function.instructions() {
+        if instruction.is(Opcode::LLVMUnreachable) {
+            // Undefined behaviour ends the work-item rather than run into other code.
+            Builder::before(instruction).finish(None);
+            instruction.erase();
+        } else if hints.iter().any(|hint| instruction.calls(hint)) {
+            instruction.replace(item.module().pointer(0).poison());
+        }
+    }
+    passes.run("function(mergereturn,lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa)")?;
+    passes.stage("item")
+}

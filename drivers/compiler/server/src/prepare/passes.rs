@@ -1,0 +1,100 @@
+//! Runs LLVM's passes, and shows the IR between stages to those who ask.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Instant;
+
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::TargetMachine;
+
+use super::Result;
+
+/// The variable that names a directory for each stage's IR and for the machine code.
+const DUMP_VARIABLE: &str = "CLUTCH_COMPILER_DUMP";
+
+/// What no pass takes as a parameter. They hold for the whole process, which is ours.
+const LLVM_OPTIONS: &[&std::ffi::CStr] = &[
+    c"clutch-compiler",
+    c"-unroll-threshold-default=300",
+    // A peeled iteration only gives the vectoriser more code.
+    c"-unroll-allow-peeling=false",
+];
+
+/// One module on its way to one target.
+pub struct Passes<'a, 'context> {
+    pub module: &'a Module<'context>,
+    pub machine: &'a TargetMachine,
+    dump: Option<Dump>,
+}
+
+struct Dump {
+    directory: PathBuf,
+    stages: Cell<u32>,
+    since: Cell<Instant>,
+}
+
+impl<'a, 'context> Passes<'a, 'context> {
+    pub fn new(module: &'a Module<'context>, machine: &'a TargetMachine, kernel: &str) -> Self {
+        static OPTIONS: Once = Once::new();
+        static COMPILATIONS: AtomicU32 = AtomicU32::new(0);
+        OPTIONS.call_once(|| {
+            let options: Vec<_> = LLVM_OPTIONS.iter().map(|option| option.as_ptr()).collect();
+            let count = options.len() as i32;
+            // SAFETY: the options are C strings, and the array has `count` of them.
+            unsafe {
+                llvm_sys::support::LLVMParseCommandLineOptions(
+                    count,
+                    options.as_ptr(),
+                    c"".as_ptr(),
+                )
+            };
+        });
+        let dump = std::env::var_os(DUMP_VARIABLE).filter(|path| !path.is_empty()).map(|path| {
+            let number = COMPILATIONS.fetch_add(1, Ordering::Relaxed);
+            let kernel = kernel.replace(|letter: char| !letter.is_alphanumeric(), "_");
+            let name = format!("{kernel}-{}-{number}", std::process::id());
+            let directory = PathBuf::from(path).join(name);
+            Dump { directory, stages: Cell::new(0), since: Cell::new(Instant::now()) }
+        });
+        Self { module, machine, dump }
+    }
+
+    /// Runs a pipeline in the syntax of `opt -passes`.
+    pub fn run(&self, pipeline: &str) -> Result<()> {
+        // By name, instcombine aborts if one round leaves work for a second.
+        let pipeline = pipeline.replace("instcombine", "instcombine<no-verify-fixpoint>");
+        let outcome = self.module.run_passes(&pipeline, self.machine, PassBuilderOptions::create());
+        outcome.map_err(|error| format!("internal error: {error}"))
+    }
+
+    /// Ends a stage. A build with assertions verifies the IR.
+    pub fn stage(&self, name: &str) -> Result<()> {
+        self.dump(&format!("{name}.ll"), || self.module.print_to_string().to_bytes().to_vec());
+        if cfg!(debug_assertions) || self.dump.is_some() {
+            self.module
+                .verify()
+                .map_err(|error| format!("internal error after '{name}': {error}"))?;
+        }
+        Ok(())
+    }
+
+    /// Writes a file to the dump directory, if there is one, and notes the time since the last.
+    pub fn dump(&self, name: &str, contents: impl FnOnce() -> Vec<u8>) {
+        use std::io::Write;
+        let Some(Dump { directory, stages, since }) = &self.dump else { return };
+        let (took, number) = (since.get().elapsed(), stages.replace(stages.get() + 1));
+        // A dump that cannot be written must not fail the build.
+        let _ = std::fs::create_dir_all(directory).and_then(|()| {
+            std::fs::write(directory.join(format!("{number}-{name}")), contents())?;
+            let mut times = std::fs::File::options();
+            writeln!(
+                times.append(true).create(true).open(directory.join("times"))?,
+                "{name} {took:.1?}"
+            )
+        });
+        since.set(Instant::now());
+    }
+}

@@ -1,0 +1,75 @@
+//! Asks for the loops to be unrolled that keep a private array out of registers.
+
+use std::collections::HashSet;
+
+use super::ir::{Loops, Opcode, Value};
+
+/// The largest array, in bytes, that is worth breaking up.
+const ARRAY_SIZE: u64 = 1024;
+
+/// The most instructions that one loop may become.
+const UNROLLED_SIZE: u64 = 8_000;
+
+/// Marks each loop whose counter indexes a small private array that only counters index. LLVM
+/// unrolls those whose trip count it knows. Returns whether it marked any.
+pub fn mark_array_loops(function: Value) -> bool {
+    let module = function.module();
+    let mut counters = HashSet::new();
+    for array in function.allocas().into_iter().filter(|&at| module.extent_of(at).0 <= ARRAY_SIZE) {
+        counters.extend(counters_that_index(array).unwrap_or_default());
+    }
+    let mut marked = false;
+    if counters.is_empty() {
+        return marked;
+    }
+    for candidate in Loops::of(function).all {
+        let ([latch], mut phis) = (&candidate.latches[..], candidate.header.instructions()) else {
+            continue;
+        };
+        let branch = latch.terminator();
+        let has_pragma = branch.metadata("llvm.loop").is_some_and(mentions_unrolling);
+        if has_pragma || !phis.any(|phi| counters.contains(&phi)) {
+            continue;
+        }
+        let size = candidate.instructions().count() as u64;
+        if size.saturating_mul(likely_trip_count(branch)) <= UNROLLED_SIZE {
+            branch.set_metadata("llvm.loop", Some(module.loop_node("llvm.loop.unroll.enable")));
+            marked = true;
+        }
+    }
+    marked
+}
+
+fn mentions_unrolling(node: Value) -> bool {
+    let mut names = node.operands().skip(1).filter_map(Value::property_name);
+    names.any(|name| name.starts_with("llvm.loop.unroll"))
+}
+
+/// The constant that the latch compares with. It bounds the trip count of a loop that counts up.
+fn likely_trip_count(branch: Value) -> u64 {
+    let condition = branch.operands().next().filter(|condition| condition.is(Opcode::LLVMICmp));
+    condition.and_then(|condition| condition.operand(1).integer()).map_or(1, i64::unsigned_abs)
+}
+
+/// The phis from which all addresses in `array` are computed, or `None` if any depends on data.
+fn counters_that_index(array: Value) -> Option<Vec<Value>> {
+    let pointers = array.derived_pointers();
+    let mut seen: HashSet<_> = pointers.iter().copied().collect();
+    let mut counters: Vec<_> =
+        pointers.iter().copied().filter(|at| at.is(Opcode::LLVMPHI)).collect();
+    let steps = pointers.iter().filter(|pointer| pointer.is(Opcode::LLVMGetElementPtr));
+    let mut pending: Vec<_> = steps.flat_map(|step| step.operands().skip(1)).collect();
+    while let Some(value) = pending.pop() {
+        if value.is_constant() || !seen.insert(value) {
+            continue;
+        }
+        match value.opcode()? {
+            Opcode::LLVMPHI => counters.push(value),
+            Opcode::LLVMLoad if !value.operand(0).base().is_variable() => return None,
+            Opcode::LLVMCall if !value.calls("llvm.") => return None,
+            _ => {}
+        }
+        pending.extend(value.operands());
+    }
+    Some(counters)
+}
