@@ -3,6 +3,9 @@
 
 mod commands;
 mod layout;
+mod loader;
+mod probe;
+mod table;
 
 use std::process::ExitCode;
 
@@ -20,11 +23,41 @@ struct CommandLine {
 enum Command {
     /// Run a program on Clutch, installed or not
     Run(commands::run::Arguments),
+    /// List the devices
+    Devices(commands::devices::Arguments),
+    /// Check the settings, the install and every device, and say how to mend what is broken
+    Doctor(commands::doctor::Arguments),
+    /// Show the settings in force, and where each was set
+    Config(commands::config::Arguments),
+    /// Show or clear the kernel cache
+    Cache(commands::cache::Arguments),
+    /// Time a set of kernels on Clutch beside other OpenCL platforms, and check their results
+    Bench(commands::bench::Arguments),
+    /// Put this Clutch on the ICD loader's list, so that every program finds it
+    Register(commands::register::Arguments),
+    /// Print a shell's completion script
+    Completions(commands::manual::Completions),
+    #[command(name = "internal-man-pages", hide = true)]
+    ManPages(commands::manual::ManPages),
+    #[command(name = probe::SUBCOMMAND, hide = true)]
+    Probe,
 }
 
 fn main() -> ExitCode {
+    // As other commands do, end quietly when a pipe's reader has had enough.
+    // SAFETY: this installs no handler.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     let result = match CommandLine::parse().command {
         Command::Run(arguments) => commands::run::run(arguments),
+        Command::Devices(arguments) => commands::devices::run(arguments),
+        Command::Doctor(arguments) => commands::doctor::run(arguments),
+        Command::Config(arguments) => commands::config::run(arguments),
+        Command::Cache(arguments) => commands::cache::run(arguments),
+        Command::Bench(arguments) => commands::bench::run(arguments),
+        Command::Register(arguments) => commands::register::run(arguments),
+        Command::Completions(arguments) => commands::manual::completions(arguments),
+        Command::ManPages(arguments) => commands::manual::man_pages(arguments),
+        Command::Probe => probe::serve(),
     };
     result.unwrap_or_else(|error| {
         eprintln!("clutch: {error:#}");

@@ -1,3 +1,10 @@
 //! The subcommands.
 
+pub mod bench;
+pub mod cache;
+pub mod config;
+pub mod devices;
+pub mod doctor;
+pub mod manual;
+pub mod register;
 pub mod run;

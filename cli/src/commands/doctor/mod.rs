@@ -1,0 +1,121 @@
+//! `clutch doctor`.
+
+mod devices;
+mod drivers;
+mod setup;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clutch_config::{Config, Sources};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::table;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Ok,
+    /// Neither good nor bad.
+    Note,
+    /// Programs run, but not as they could.
+    Warning,
+    Error,
+}
+
+#[derive(Serialize)]
+struct Finding {
+    status: Status,
+    subject: String,
+    detail: String,
+    remedy: Option<String>,
+}
+
+impl Status {
+    fn of(self, subject: impl ToString, detail: impl ToString) -> Finding {
+        Finding {
+            status: self,
+            subject: subject.to_string(),
+            detail: detail.to_string(),
+            remedy: None,
+        }
+    }
+}
+
+impl Finding {
+    fn remedy(self, remedy: impl ToString) -> Self {
+        Self { remedy: Some(remedy.to_string()), ..self }
+    }
+}
+
+#[derive(Serialize)]
+struct Section {
+    name: &'static str,
+    findings: Vec<Finding>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let sections = examine()?;
+    let findings = sections.iter().flat_map(|section| &section.findings);
+    let count = |status| findings.clone().filter(|finding| finding.status == status).count();
+    let (errors, warnings) = (count(Status::Error), count(Status::Warning));
+    if arguments.json {
+        table::print_json(&json!({"errors": errors, "warnings": warnings, "sections": sections}))?;
+    } else {
+        sections.iter().for_each(print);
+        println!("Errors: {errors}. Warnings: {warnings}.");
+    }
+    Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn examine() -> Result<Vec<Section>> {
+    let sources = Sources::of_process();
+    let config = Config::from_sources(&sources);
+    let section = |name, findings| Section { name, findings };
+    let mut sections = vec![
+        section("configuration", setup::configuration(&sources, &config)),
+        section("cache", vec![setup::cache(&config)]),
+    ];
+    let library = match crate::layout::library() {
+        Ok(library) => library,
+        Err(error) => {
+            let missing =
+                Status::Error.of("Clutch", error).remedy("run `make`, or install Clutch again");
+            sections.push(section("installation", vec![missing]));
+            return Ok(sections);
+        }
+    };
+    let (findings, usable) = setup::installation(&library, &config);
+    sections.push(section("installation", findings));
+    if usable {
+        let (findings, found) = drivers::examine(&library)?;
+        sections.push(section("drivers", findings));
+        sections.extend(found.map(|found| section("devices", devices::examine(&library, &found))));
+    }
+    Ok(sections)
+}
+
+fn print(section: &Section) {
+    println!("{}", section.name);
+    for Finding { status, subject, detail, remedy } in &section.findings {
+        let label = match status {
+            Status::Ok => "ok",
+            Status::Note => "-",
+            Status::Warning => "WARNING",
+            Status::Error => "ERROR",
+        };
+        println!("  {label:<8} {subject}: {}", detail.replace('\n', "\n           "));
+        if let Some(remedy) = remedy {
+            println!("           To mend it: {remedy}");
+        }
+    }
+    println!();
+}

@@ -1,0 +1,58 @@
+//! `clutch run`.
+
+mod profile;
+
+use std::ffi::OsString;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+use crate::{layout, loader};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Compile kernels with checks for bad accesses, races and divergent barriers
+    #[arg(long)]
+    check: bool,
+    /// When the program ends, print where the time went
+    #[arg(long)]
+    profile: bool,
+    /// Write a timeline that Perfetto opens; %p stands for the process id
+    #[arg(long, value_name = "FILE", conflicts_with = "profile")]
+    trace: Option<PathBuf>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    command: Vec<OsString>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (program, rest) = arguments.command.split_first().context("no program given")?;
+    let cannot_run = || format!("cannot run {}", program.display());
+    let mut command = Command::new(program);
+    loader::select(command.args(rest), layout::library()?);
+    if arguments.check {
+        command.env("CLUTCH_CHECK", "1");
+    }
+    if let Some(file) = arguments.trace {
+        command.env("CLUTCH_TRACE", std::path::absolute(file)?);
+    }
+    if !arguments.profile {
+        return Err(command.exec()).with_context(cannot_run);
+    }
+
+    let traces = tempfile::tempdir()?;
+    let mut child = command
+        .env("CLUTCH_TRACE", traces.path().join("%p.json"))
+        .spawn()
+        .with_context(cannot_run)?;
+    // Ctrl-C ends the program, and then the table is still wanted.
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let status = child.wait()?;
+    eprint!("{}", profile::of_directory(traces.path())?);
+    Ok(ExitCode::from(
+        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+    ))
+}

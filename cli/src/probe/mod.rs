@@ -1,0 +1,87 @@
+//! Uses an OpenCL platform in a process of its own, through the system's ICD loader.
+//!
+//! A platform or a driver that crashes or hangs is then a finding, and two platforms never meet.
+
+mod opencl;
+mod protocol;
+mod server;
+
+use std::ffi::OsStr;
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use serde::de::DeserializeOwned;
+
+pub use opencl::LOADER;
+use protocol::Request;
+pub use protocol::{Argument, Device, Job, Launch, Platform};
+pub use server::serve;
+
+/// The hidden subcommand that runs [`serve`].
+pub const SUBCOMMAND: &str = "internal-probe";
+const TIME_LIMIT: Duration = Duration::from_secs(120);
+
+pub struct Probe {
+    process: Child,
+    socket: UnixStream,
+}
+
+impl Probe {
+    /// Sees only the ICD library given, or else what any program would see here.
+    pub fn start(library: Option<&OsStr>, variables: &[(&str, &OsStr)]) -> Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        socket.set_read_timeout(Some(TIME_LIMIT))?;
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg(SUBCOMMAND).envs(variables.iter().copied());
+        command.stdin(OwnedFd::from(theirs)).stdout(io::stderr());
+        if let Some(library) = library {
+            crate::loader::select(&mut command, library);
+        }
+        Ok(Self { process: command.spawn().context("cannot start a second clutch")?, socket })
+    }
+
+    pub fn platforms(&mut self) -> Result<Vec<Platform>> {
+        self.ask(&Request::Platforms)
+    }
+
+    /// The platform of the library that [`Probe::start`] was given.
+    pub fn platform(&mut self) -> Result<Platform> {
+        self.platforms()?.into_iter().next().context("the ICD loader found no platform in it")
+    }
+
+    pub fn prepare(&mut self, device: usize, job: &Job) -> Result<()> {
+        self.ask(&Request::Prepare { device, job: job.clone() })
+    }
+
+    /// The median seconds of one run, over at least `seconds`.
+    pub fn time(&mut self, seconds: f64) -> Result<f64> {
+        self.ask(&Request::Time(seconds))
+    }
+
+    /// The buffers after one run from their first contents.
+    pub fn results(&mut self) -> Result<Vec<Vec<u8>>> {
+        self.ask(&Request::Results)
+    }
+
+    fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        let sent = protocol::send(&mut self.socket, request);
+        match sent.and_then(|()| protocol::receive::<Result<T, String>>(&mut self.socket)) {
+            Ok(answer) => answer.map_err(|message| anyhow!(message)),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                bail!("no answer within {} seconds", TIME_LIMIT.as_secs())
+            }
+            Err(_) => bail!("its process ended ({})", self.process.wait()?),
+        }
+    }
+}
+
+impl Drop for Probe {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

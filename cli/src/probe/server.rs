@@ -1,0 +1,57 @@
+//! The probe's process. Its standard input is the socket.
+
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::{Context, Result, anyhow};
+use serde::Serialize;
+
+use super::opencl::{Loader, Prepared};
+use super::protocol::{Request, receive, send};
+
+const LEAST_SAMPLES: usize = 3;
+
+pub fn serve() -> Result<ExitCode> {
+    let mut socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let opened = Loader::open();
+    let loader = || opened.as_ref().map_err(|error| anyhow!("{error:#}"));
+    let mut prepared = None;
+    while let Ok(request) = receive(&mut socket) {
+        let job = prepared.as_ref().context("no job is prepared");
+        match request {
+            Request::Platforms => answer(&mut socket, loader().and_then(Loader::platforms)),
+            Request::Prepare { device, job } => {
+                let ready = loader().and_then(|loader| loader.prepare(device, job));
+                answer(&mut socket, ready.map(|ready| prepared = Some(ready)))
+            }
+            Request::Time(seconds) => answer(&mut socket, job.and_then(|job| time(job, seconds))),
+            Request::Results => answer(&mut socket, job.and_then(results)),
+        }?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn answer(socket: &mut UnixStream, result: Result<impl Serialize>) -> Result<()> {
+    Ok(send(socket, &result.map_err(|error| format!("{error:#}")))?)
+}
+
+fn time(job: &Prepared, seconds: f64) -> Result<f64> {
+    job.run()?;
+    let mut samples = Vec::new();
+    let first = Instant::now();
+    while samples.len() < LEAST_SAMPLES || first.elapsed().as_secs_f64() < seconds {
+        let start = Instant::now();
+        job.run()?;
+        samples.push(start.elapsed());
+    }
+    samples.sort();
+    Ok(samples[samples.len() / 2].as_secs_f64())
+}
+
+fn results(job: &Prepared) -> Result<Vec<Vec<u8>>> {
+    job.reset()?;
+    job.run()?;
+    job.read()
+}
