@@ -1,16 +1,25 @@
-# make        builds into target/release
-# make demo   installs what is missing, builds, and runs an example through the ICD loader
-# make test   installs what is missing, builds, and runs the tests
-# make lint   checks formatting and lints of the Rust and Python sources
+# make            builds into target/release
+# make demo       installs missing packages, builds, and runs an example through the ICD loader
+# make test       installs missing packages, builds, and runs the tests
+# make lint       checks the formatting and lints of the Rust, Python and shell sources
+# make install    installs under PREFIX; `make uninstall` takes it away
+# make dist       makes a .deb and a relocatable tarball in target/dist
 
 CARGO ?= cargo
 PYTHON ?= python3
 # Tests run with debug assertions and overflow checks. `make test PROFILE=release` tests what ships.
 PROFILE ?= dev
 
+# Without root the default is an install for this user alone.
+SYSTEM_WIDE := $(or $(DESTDIR),$(filter 0,$(shell id -u)))
+PREFIX ?= $(if $(SYSTEM_WIDE),/usr/local,$(HOME)/.local)
+VENDORS ?= $(if $(SYSTEM_WIDE),,$(PREFIX))/etc/OpenCL/vendors
+INSTALL := PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" packaging/install
+
 BUILD_PACKAGES := gcc g++ pkg-config llvm-22-dev clang-22 libclang-22-dev libclang-cpp22-dev \
 	libhwloc-dev libzstd-dev ocl-icd-opencl-dev
-TEST_PACKAGES := clinfo python3-venv
+TEST_PACKAGES := clinfo gdb openmpi-bin libopenmpi-dev python3-venv shellcheck
+DIST_PACKAGES := dpkg-dev patchelf
 
 # One cache of the built-in library's bitcode for all profiles, and for clippy.
 export CLUTCH_BUILTINS_CACHE ?= $(CURDIR)/target/builtins-cache
@@ -19,7 +28,7 @@ VENV := target/venv
 # Runs a command with the packages that were unpacked for want of root, if there are any.
 WITH := packaging/with-packages
 
-.PHONY: all demo test lint packages test-packages clean
+.PHONY: all demo test lint install uninstall dist packages test-packages clean
 .NOTPARALLEL:
 
 all:
@@ -36,13 +45,29 @@ test: test-packages $(VENV)/ready
 	CLUTCH_TEST_PYTHON="$(CURDIR)/$(VENV)/bin/python" \
 		$(WITH) $(CARGO) test --profile $(PROFILE) --locked --no-fail-fast
 
-lint: packages $(VENV)/ready
+lint: test-packages $(VENV)/ready
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path examples/rust/Cargo.toml
+	$(CARGO) fmt --check --manifest-path examples/drivers/rust/Cargo.toml
 	$(WITH) $(CARGO) clippy --locked --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy $$(git ls-files '*.py')
+	$(WITH) shellcheck .ci/run $$(grep -l '^#!/bin/sh' packaging/*)
+
+# Under sudo, cargo is usually not on the path, and would leave files that only root can remove.
+install: $(if $(SUDO_USER),,packages all)
+	@test -f target/release/libclutch.so || { echo "Run make first, without sudo" >&2; exit 1; }
+	@$(INSTALL) target/release
+
+uninstall:
+	@$(INSTALL) --remove
+
+dist: packages all
+	@packaging/get-packages $(DIST_PACKAGES)
+	mkdir -p target/dist
+	$(WITH) packaging/make-tarball target/release target/dist
+	$(WITH) packaging/make-deb target/release target/dist
 
 packages:
 	@packaging/get-packages $(BUILD_PACKAGES)
