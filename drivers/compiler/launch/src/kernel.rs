@@ -25,6 +25,8 @@ pub struct CompiledKernel {
     pub sub_group_size: u32,
     /// The kernel has work-group barriers.
     pub has_barriers: bool,
+    /// The kernel has a loop that may wait for another work-group to change memory.
+    pub spins: bool,
     /// The kernel calls [`crate::Imports::print`].
     pub prints: bool,
     /// The kernel was built with `-cl-denorms-are-zero`, so the driver may set FTZ and DAZ.

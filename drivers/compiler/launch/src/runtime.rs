@@ -57,7 +57,7 @@ pub fn address_of(symbol: &str) -> Option<usize> {
         "memcpy" => memcpy as *const (),
         "memmove" => memmove as *const (),
         "memset" => memset as *const (),
-        _ => return None,
+        _ => return crate::check::address_of(symbol),
     };
     Some(function as usize)
 }

@@ -1,5 +1,6 @@
 //! The CPU back end: from a kernel's item function to an x86-64 object.
 
+mod check;
 mod entry;
 mod fibers;
 mod machine;
@@ -49,7 +50,12 @@ fn compile_one(
     variant: &Variant,
     blocks: &[Block],
 ) -> Result<CompiledKernel> {
-    let fidelity = if flags.debug { Fidelity::Variables } else { Fidelity::Meaning };
+    let checked = variant.executor == Executor::Checked;
+    let fidelity = match (checked, flags.debug) {
+        (true, _) => Fidelity::Accesses,
+        (false, true) => Fidelity::Variables,
+        (false, false) => Fidelity::Meaning,
+    };
     let machine = machine::for_module(&module, &variant.target, fidelity)?;
     let passes = Passes::new(&module, &machine, kernel);
     let options = Options {
@@ -62,7 +68,13 @@ fn compile_one(
     };
     let item = prepare::item_function(&passes, kernel, &options)?;
     memory::relax_alignment(item.module());
-    if fidelity == Fidelity::Meaning {
+    let (mut sites, mut object_names) = (Vec::new(), Vec::new());
+    if checked {
+        object_names = check::instrument(&item, &mut sites);
+        passes.run("always-inline")?;
+        passes.stage("checked")?;
+    }
+    if fidelity != Fidelity::Variables {
         prepare::optimise(&passes, &item)?;
     }
     memory::lower_address_space_queries(&item);
@@ -74,7 +86,7 @@ fn compile_one(
     let has_barriers = calls(switches::BARRIER);
     let prints = calls(&format!("{}print", imports::PREFIX));
     let private_size = memory::private_size(&item)?;
-    let mut sites = Vec::new();
+    let spins = switches::waits_for_other_groups(item.function);
     let vectorised = match variant.executor {
         _ if flags.debug => Err("the program was built with -g".into()),
         Executor::Simd => vectorise(&passes, &item, &arena, variant),
@@ -89,7 +101,7 @@ fn compile_one(
         Err(reason) => {
             let (function, switches) = fibers::build_entry(&item, &arena, &mut sites);
             let (entry, report) =
-                (Entry::Item { switches, checked: false }, format!("runs on fibers: {reason}"));
+                (Entry::Item { switches, checked }, format!("runs on fibers: {reason}"));
             let clean_up =
                 if flags.debug { "globaldce" } else { "function(early-cse,simplifycfg),globaldce" };
             (Built { function, entry, report }, clean_up)
@@ -116,13 +128,14 @@ fn compile_one(
         stack_size: code.stack_size,
         sub_group_size: item.sub_group_size,
         has_barriers,
+        spins,
         prints,
         flush_denormals: flags.denorms_are_zero,
         has_debug_info: flags.debug,
         variables: item.variables,
         blocks: Vec::new(),
         sites,
-        object_names: Vec::new(),
+        object_names,
         report: built.report,
     })
 }

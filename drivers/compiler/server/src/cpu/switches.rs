@@ -23,7 +23,7 @@ pub fn lower(entry: Value, sites: &mut Vec<Site>) -> bool {
         // Without a last site in the loop, lanes that skip an operation would be at a lower site,
         // in the next iteration, than those that wait in it.
         let rejoins = cycle.instructions().any(is_sub_group_operation).then_some(SUB_GROUP_BARRIER);
-        for name in may_spin(cycle).then_some(PAUSE).into_iter().chain(rejoins) {
+        for name in may_spin(cycle, &[space::PRIVATE]).then_some(PAUSE).into_iter().chain(rejoins) {
             for latch in &cycle.latches {
                 Builder::before(latch.terminator()).call_named(name, module.void(), &[]);
             }
@@ -61,13 +61,18 @@ pub fn lower(entry: Value, sites: &mut Vec<Site>) -> bool {
     switches
 }
 
-/// Whether a branch in the loop depends on memory that another work-item may be about to change.
-fn may_spin(cycle: &Loop) -> bool {
+pub fn waits_for_other_groups(function: Value) -> bool {
+    Loops::of(function).all.iter().any(|cycle| may_spin(cycle, &[space::PRIVATE, space::LOCAL]))
+}
+
+/// Whether a branch in the loop depends on memory, outside the `ignored` spaces, that another
+/// work-item may be about to change.
+fn may_spin(cycle: &Loop, ignored: &[u32]) -> bool {
     let polls = |at: &Value| {
         let is_volatile_load = at.is(Opcode::LLVMLoad) && at.is_volatile();
         (at.is_atomic() || is_volatile_load)
             && at.is_used()
-            && at.operand(0).ty().space() != Some(space::PRIVATE)
+            && at.operand(0).ty().space().is_some_and(|space| !ignored.contains(&space))
     };
     let mut pending: Vec<_> = cycle.instructions().filter(polls).collect();
     let mut seen = HashSet::new();

@@ -45,8 +45,8 @@ pub struct Item {
     /// The facts that were asked for, with those that the kernel's attributes give.
     pub specialisation: Specialisation,
     pub sub_group_size: u32,
-    /// The address of each program-scope variable in use, with its name and size.
-    pub variable_addresses: Vec<(Value, String, u64)>,
+    /// The name and size of each program-scope variable in use, by its offset in the block.
+    variable_places: HashMap<u64, (String, u64)>,
     /// The names under which the module has the `local` variables, in the order of the parameters.
     local_symbols: Vec<String>,
 }
@@ -108,7 +108,7 @@ impl Item {
             variables,
             specialisation,
             sub_group_size,
-            variable_addresses: Vec::new(),
+            variable_places: HashMap::new(),
             local_symbols: locals.into_iter().map(Value::name).collect(),
         };
         item.take_over(kernel, &slots);
@@ -131,6 +131,17 @@ impl Item {
 
     pub fn context(&self) -> Value {
         self.value(|parameter| matches!(parameter, Parameter::Context))
+    }
+
+    /// Until the item is optimised: each program-scope variable's address, name and size.
+    pub fn variable_addresses(&self) -> Vec<(Value, &str, u64)> {
+        let steps = self.value(|parameter| matches!(parameter, Parameter::Variables)).users();
+        let describe = |address: Value| {
+            let (name, size) =
+                self.variable_places.get(&address.constant_offset(self.module())?)?;
+            Some((address, name.as_str(), *size))
+        };
+        steps.into_iter().filter_map(describe).collect()
     }
 
     fn take_over(&self, kernel: Value, slots: &[arguments::Slot]) {
@@ -215,7 +226,7 @@ impl Item {
             } else if let Some((_, offset)) = variables::place_of(variable) {
                 let address = builder.step(module.int(8), block, &[module.i64(offset)]);
                 let size = module.extent_of(variable).0;
-                self.variable_addresses.push((address, source_name(variable), size));
+                self.variable_places.insert(offset, (source_name(variable), size));
                 replacements.insert(variable, builder.convert(address, variable.ty()));
             }
         }

@@ -24,6 +24,10 @@ pub fn isolate(kernel: Value) {
 
 const SOURCE_PREFIX: &str = "source.";
 
+pub fn is_from_source(global: Value) -> bool {
+    global.name().starts_with(SOURCE_PREFIX)
+}
+
 /// The name that the program gave a function or variable.
 pub fn source_name(global: Value) -> String {
     let name = super::variables::place_of(global).map_or_else(|| global.name(), |place| place.0);

@@ -29,6 +29,7 @@ use clutch_launch::Specialisation;
 
 pub use aliasing::mark_disjoint_parameters;
 pub use item::{Item, Parameter};
+pub use library::{is_from_source, source_name};
 pub use optimise::{normalise, optimise};
 pub use passes::Passes;
 

@@ -24,7 +24,7 @@ pub fn optimise(passes: &Passes, item: &Item) -> Result<()> {
         run(ROTATE)?;
         let mut before = None;
         for round in 0..UNROLLING_ROUNDS {
-            let marked = unroll::mark_array_loops(item.function);
+            let marked = unroll::mark_loops(item.function);
             let now = Some((loop_count(), item.function.instructions().len()));
             if round > 0 && (!marked && item.function.allocas().is_empty() || now == before) {
                 break;

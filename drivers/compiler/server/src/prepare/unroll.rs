@@ -1,4 +1,6 @@
-//! Asks for the loops to be unrolled that keep a private array out of registers.
+//! Asks for two kinds of loop to be unrolled beyond LLVM's own measure: those that keep a private
+//! array out of registers, and the trees of reductions, scans and sorts, whose strides then become
+//! constants.
 
 use std::collections::HashSet;
 
@@ -10,34 +12,55 @@ const ARRAY_SIZE: u64 = 1024;
 /// The most instructions that one loop may become.
 const UNROLLED_SIZE: u64 = 8_000;
 
-/// Marks each loop whose counter indexes a small private array that only counters index. LLVM
-/// unrolls those whose trip count it knows. Returns whether it marked any.
-pub fn mark_array_loops(function: Value) -> bool {
+/// A tree over a work-group has about this many levels.
+const TREE_LEVELS: u64 = 12;
+
+/// Marks each tree, and each loop whose counter indexes a small private array that only counters
+/// index. LLVM unrolls those whose trip count it knows. Returns whether it marked any.
+pub fn mark_loops(function: Value) -> bool {
     let module = function.module();
     let mut counters = HashSet::new();
     for array in function.allocas().into_iter().filter(|&at| module.extent_of(at).0 <= ARRAY_SIZE) {
         counters.extend(counters_that_index(array).unwrap_or_default());
     }
     let mut marked = false;
-    if counters.is_empty() {
-        return marked;
-    }
+
     for candidate in Loops::of(function).all {
         let ([latch], mut phis) = (&candidate.latches[..], candidate.header.instructions()) else {
             continue;
         };
         let branch = latch.terminator();
         let has_pragma = branch.metadata("llvm.loop").is_some_and(mentions_unrolling);
-        if has_pragma || !phis.any(|phi| counters.contains(&phi)) {
+        let trip_count = if has_pragma {
             continue;
-        }
+        } else if phis().any(|phi| counters.contains(&phi)) {
+            likely_trip_count(branch)
+        } else if phis().any(is_geometric)
+            && candidate.instructions().any(|at| at.calls("__clutch_barrier"))
+        {
+            TREE_LEVELS
+        } else {
+            continue;
+        };
         let size = candidate.instructions().count() as u64;
-        if size.saturating_mul(likely_trip_count(branch)) <= UNROLLED_SIZE {
+        if size.saturating_mul(trip_count) <= UNROLLED_SIZE {
             branch.set_metadata("llvm.loop", Some(module.loop_node("llvm.loop.unroll.enable")));
             marked = true;
         }
     }
     marked
+}
+
+/// Whether a phi starts as a constant and is multiplied or divided by one in each iteration.
+fn is_geometric(phi: Value) -> bool {
+    use Opcode::{LLVMAShr, LLVMLShr, LLVMMul, LLVMSDiv, LLVMShl, LLVMUDiv};
+    let scales = |step: Value| {
+        matches!(step.opcode(), Some(LLVMShl | LLVMLShr | LLVMAShr | LLVMMul | LLVMSDiv | LLVMUDiv))
+            && step.is_instruction()
+            && step.operand(0) == phi
+            && step.operand(1).is_constant()
+    };
+    phi.operands().any(scales) && phi.operands().any(Value::is_constant)
 }
 
 fn mentions_unrolling(node: Value) -> bool {

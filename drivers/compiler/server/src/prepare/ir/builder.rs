@@ -96,6 +96,10 @@ impl Builder {
         Value(llvm!(LLVMBuildSelect(self.raw, condition.0, then.0, otherwise.0, UNNAMED)))
     }
 
+    pub fn freeze(&self, value: Value) -> Value {
+        Value(llvm!(LLVMBuildFreeze(self.raw, value.0, UNNAMED)))
+    }
+
     pub fn phi(&self, ty: Type) -> Value {
         Value(llvm!(LLVMBuildPhi(self.raw, ty.0, UNNAMED)))
     }

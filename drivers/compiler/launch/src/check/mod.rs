@@ -1,6 +1,15 @@
 //! Checked mode: what compiled code needs to find a kernel's bugs, and how it reports them.
 
+mod calls;
+
+pub(crate) use calls::address_of;
+pub use calls::{REPORT_SYMBOL, SUB_GROUP_TIME_BITS, TOUCH_SYMBOL, Touch};
+
 use crate::{CompiledKernel, Site};
+
+/// The name of the object of a pointer that could not be traced. Only the lowest addresses, which
+/// a null pointer leads to, are outside it.
+pub const UNKNOWN_OBJECT: &str = "unknown memory";
 
 /// Scratch bytes for each byte of local memory, which record who touched it last.
 pub const SHADOW_PER_BYTE: u64 = 16;
@@ -56,17 +65,36 @@ pub struct Fault {
 }
 
 impl Fault {
+    fn new(kind: FaultKind, site: u64, object: u64, offset: u64, access_size: u64) -> Self {
+        let (global_id, offset) = ([0; 3], offset as i64);
+        Self {
+            kind,
+            site,
+            object,
+            global_id,
+            offset,
+            access_size,
+            object_size: 0,
+            other_site: 0,
+            other_item: 0,
+        }
+    }
+
     /// One sentence for the kernel's author.
     pub fn describe(&self, kernel: &CompiledKernel) -> String {
         let site = |index: u64| kernel.sites.get(index as usize).cloned().unwrap_or_default();
         let object = kernel.object_names.get(self.object as usize).map_or("memory", String::as_str);
         let Self { offset, access_size, object_size, other_item, .. } = *self;
         let place = format!("{access_size} bytes at offset {offset} of {object}");
-        let outside =
-            |access| format!("out-of-bounds {access} of {place}, which has {object_size} bytes");
+        let outside = |access| match object {
+            UNKNOWN_OBJECT => {
+                format!("{access} of {access_size} bytes through a null or invalid pointer")
+            }
+            _ => format!("out-of-bounds {access} of {place}, which has {object_size} bytes"),
+        };
         let race = |access, other_access| {
             format!(
-                "race: {access} of {place}, which local work-item {other_item} {other_access} at {} with no barrier between",
+                "race: {access} of {place}, which local work-item {other_item} {other_access} at {} with no local-memory barrier between",
                 site(self.other_site)
             )
         };
