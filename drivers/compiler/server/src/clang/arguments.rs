@@ -17,7 +17,6 @@ const ALWAYS: &[&str] = &[
     "-ffp-contract=on",
     "-fno-builtin",
     "-cl-kernel-arg-info",
-    "-discard-value-names",
     "-clear-ast-before-backend",
     // Far quicker than parsing the header that declares every built-in function.
     "-finclude-default-header",

@@ -74,9 +74,7 @@ fn compile_one(
         passes.run("always-inline")?;
         passes.stage("checked")?;
     }
-    if fidelity != Fidelity::Variables {
-        prepare::optimise(&passes, &item)?;
-    }
+    prepare::optimise(&passes, &item, fidelity)?;
     memory::lower_address_space_queries(&item);
     entry::define_imports(item.module())?;
     prepare::normalise(&passes, &item)?;

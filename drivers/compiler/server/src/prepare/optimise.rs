@@ -5,7 +5,7 @@
 //! idioms, run-time unrolling and the widening of counters.
 
 use super::ir::{Builder, Loops, Opcode};
-use super::{Item, Passes, Result, aliasing, generic, unroll};
+use super::{Fidelity, Item, Passes, Result, aliasing, generic, unroll};
 
 const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,instcombine";
 const UNROLL: &str =
@@ -15,12 +15,16 @@ const FINISH: &str = "gvn<no-pre;no-load-pre>,correlated-propagation,instcombine
 /// An inner loop's trip count may be known only once the loop around it is unrolled.
 const UNROLLING_ROUNDS: usize = 3;
 
-pub fn optimise(passes: &Passes, item: &Item) -> Result<()> {
+pub fn optimise(passes: &Passes, item: &Item, fidelity: Fidelity) -> Result<()> {
+    if fidelity == Fidelity::Variables {
+        return Ok(());
+    }
     let run = |list| passes.run(&format!("function({list})"));
     aliasing::tag_accesses(item);
     run("instcombine,simplifycfg,sroa")?;
     let loop_count = || Loops::of(item.function).all.len();
-    if loop_count() > 0 {
+    // Code that keeps every access for checking gains little from unrolling, and is large enough.
+    if fidelity == Fidelity::Meaning && loop_count() > 0 {
         run(ROTATE)?;
         let mut before = None;
         for round in 0..UNROLLING_ROUNDS {

@@ -26,9 +26,8 @@ pub fn mark_loops(function: Value) -> bool {
     let mut marked = false;
 
     for candidate in Loops::of(function).all {
-        let ([latch], mut phis) = (&candidate.latches[..], candidate.header.instructions()) else {
-            continue;
-        };
+        let [latch] = candidate.latches[..] else { continue };
+        let phis = || candidate.header.instructions().take_while(|at| at.is(Opcode::LLVMPHI));
         let branch = latch.terminator();
         let has_pragma = branch.metadata("llvm.loop").is_some_and(mentions_unrolling);
         let trip_count = if has_pragma {
