@@ -27,6 +27,8 @@ enum Command {
     Devices(commands::devices::Arguments),
     /// Check the settings, the install and every device, and say how to mend what is broken
     Doctor(commands::doctor::Arguments),
+    /// Test a driver against the contract of the driver ABI
+    CheckDriver(commands::check_driver::Arguments),
     /// Show the settings in force, and where each was set
     Config(commands::config::Arguments),
     /// Show or clear the kernel cache
@@ -51,6 +53,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(arguments),
         Command::Devices(arguments) => commands::devices::run(arguments),
         Command::Doctor(arguments) => commands::doctor::run(arguments),
+        Command::CheckDriver(arguments) => commands::check_driver::run(arguments),
         Command::Config(arguments) => commands::config::run(arguments),
         Command::Cache(arguments) => commands::cache::run(arguments),
         Command::Bench(arguments) => commands::bench::run(arguments),

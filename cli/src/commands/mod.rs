@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod cache;
+pub mod check_driver;
 pub mod config;
 pub mod devices;
 pub mod doctor;

@@ -74,7 +74,7 @@ impl Library {
             if let Ok(theirs) = file.get::<extern "C" fn() -> &'static TypeLayout>(layout::SYMBOL) {
                 abi_stable::abi_stability::check_layout_compatibility(layout::LAYOUT, theirs())
                     .into_result()
-                    .map_err(|error| Refusal::Layout(error.to_string()))?;
+                    .map_err(|error| Refusal::Layout(last_difference(&error.to_string())))?;
             }
             Ok(library)
         }
@@ -147,6 +147,12 @@ impl Library {
         };
         Ok(Box::leak(Box::new(driver)))
     }
+}
+
+/// abi_stable's report has hundreds of lines, and ends with the innermost difference.
+fn last_difference(report: &str) -> String {
+    let last = report.rsplit("Error:").next().unwrap_or(report);
+    last.split_whitespace().take(24).collect::<Vec<_>>().join(" ")
 }
 
 /// Refuses a library that was cut short. The system would map it, and kill the process on reading

@@ -3,6 +3,7 @@
 //! A [`Frontend`] does all of a driver's work on programs up to machine code, and answers the device
 //! queries that follow from the language that the device accepts.
 
+mod emit;
 pub mod images;
 mod kernel;
 mod language;
@@ -15,6 +16,7 @@ use clutch_driver_api::abi;
 use clutch_driver_api::sdk::{Compilation, Error, Host, Input, Output, Result, Value};
 use opencl_sys::*;
 
+pub use emit::emit;
 pub use kernel::kernel_info;
 pub use language::profile;
 
@@ -34,28 +36,7 @@ impl Frontend {
 
     /// `Driver::compile`.
     pub fn compile(&self, request: &Compilation, log: &mut String) -> Result<Program> {
-        let input = match request.input {
-            Input::Source(text) => {
-                let headers = request.headers.iter().map(|header| client::Header {
-                    name: String::from_utf8_lossy(header.name).into_owned(),
-                    text: header.source.into(),
-                });
-                client::Input::Source { text: text.into(), headers: headers.collect() }
-            }
-            Input::Spirv(module) => {
-                let constants = request.constants.iter().map(|constant| client::Constant {
-                    id: constant.id,
-                    value: constant
-                        .value
-                        .to_le_bytes()
-                        .into_iter()
-                        .take(constant.width as usize)
-                        .collect(),
-                });
-                client::Input::SpirV { module: module.into(), constants: constants.collect() }
-            }
-            _ => return Err(Error::unsupported("this kind of program")),
-        };
+        let input = input(request)?;
         let options = String::from_utf8_lossy(request.options);
         let program = match request.output {
             Output::Object => self.compiler.compile(&input, &options, &self.profile),
@@ -113,16 +94,45 @@ pub fn kernel_index(program: &Program, name: &str) -> Result<usize> {
     })
 }
 
-fn logged(outcome: client::Result<Program>, log: &mut String) -> Result<Program> {
-    log.push_str(outcome.as_ref().map_or_else(|error| error.message.as_str(), Program::log));
-    outcome.map_err(|error| {
-        let code = match error.kind {
-            ErrorKind::InvalidOptions => CL_INVALID_BUILD_OPTIONS,
-            ErrorKind::InvalidBinary => CL_INVALID_BINARY,
-            ErrorKind::Failed => CL_BUILD_PROGRAM_FAILURE,
-            ErrorKind::Unavailable => CL_COMPILER_NOT_AVAILABLE,
-        };
-        let first_error = error.message.lines().find(|line| line.contains("error"));
-        Error::new(code, first_error.unwrap_or(error.message.trim_end()))
+fn input(request: &Compilation) -> Result<client::Input> {
+    Ok(match request.input {
+        Input::Source(text) => {
+            let headers = request.headers.iter().map(|header| client::Header {
+                name: String::from_utf8_lossy(header.name).into_owned(),
+                text: header.source.into(),
+            });
+            client::Input::Source { text: text.into(), headers: headers.collect() }
+        }
+        Input::Spirv(module) => {
+            let constants = request.constants.iter().map(|constant| client::Constant {
+                id: constant.id,
+                value: constant
+                    .value
+                    .to_le_bytes()
+                    .into_iter()
+                    .take(constant.width as usize)
+                    .collect(),
+            });
+            client::Input::SpirV { module: module.into(), constants: constants.collect() }
+        }
+        _ => return Err(Error::unsupported("this kind of program")),
     })
+}
+
+fn logged(outcome: client::Result<Program>, log: &mut String) -> Result<Program> {
+    let program = outcome.map_err(|error| failure(&error, log))?;
+    log.push_str(program.log());
+    Ok(program)
+}
+
+fn failure(error: &client::Error, log: &mut String) -> Error {
+    log.push_str(&error.message);
+    let code = match error.kind {
+        ErrorKind::InvalidOptions => CL_INVALID_BUILD_OPTIONS,
+        ErrorKind::InvalidBinary => CL_INVALID_BINARY,
+        ErrorKind::Failed => CL_BUILD_PROGRAM_FAILURE,
+        ErrorKind::Unavailable => CL_COMPILER_NOT_AVAILABLE,
+    };
+    let first_error = error.message.lines().find(|line| line.contains("error"));
+    Error::new(code, first_error.unwrap_or(error.message.trim_end()))
 }

@@ -1,0 +1,175 @@
+//! Checks of the order, the reports and the threads of commands.
+
+use std::sync::{Arc, mpsc};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clutch_driver_api::abi::{Times, Wait};
+use clutch_driver_api::host::{Error, Memory};
+use clutch_driver_api::now;
+use opencl_sys::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_INVALID_OPERATION};
+
+use super::host;
+use super::rig::{NotOffered, Rig, Work, in_memory};
+
+/// Large enough for a fill to be overtaken if the order is not kept.
+const LENGTH: usize = 1 << 18;
+
+fn fill(memory: &Memory, value: &'static [u8]) -> Work {
+    Work::fill(in_memory(memory), [LENGTH as u64, 1, 1], value)
+}
+
+fn copy(source: &Memory, target: &Memory) -> Work {
+    Work::copy(in_memory(source), in_memory(target), [LENGTH as u64, 1, 1])
+}
+
+fn two_memories(rig: &Rig) -> Result<[Memory; 2]> {
+    let zeros = vec![0; LENGTH];
+    Ok([rig.memory_with(&zeros)?, rig.memory_with(&zeros)?])
+}
+
+/// Each way of driving a stream must be enough alone.
+pub fn progress(rig: &Rig) -> Result<()> {
+    let ([first, second], mut last_ticket) = (two_memories(rig)?, 0);
+    for (way, value) in [("wait", &[1]), ("flush", &[2]), ("poll", &[3])] {
+        let before = now();
+        // SAFETY: the memories outlive the commands.
+        let batches = unsafe {
+            [
+                rig.submit(vec![Work::Marker, fill(&first, &[9]), fill(&first, value)], &[])?,
+                rig.submit(vec![copy(&first, &second), Work::Marker], &[])?,
+            ]
+        };
+        let tokens = [&batches[0].tokens[..], &batches[1].tokens].concat();
+        match way {
+            "wait" => rig.stream.wait(batches[1].ticket),
+            "flush" => rig.stream.flush(),
+            _ => {
+                while !tokens.iter().all(|&token| host::has_ended(token)) {
+                    rig.stream.poll();
+                    host::no_breach()?;
+                    std::thread::yield_now();
+                }
+            }
+        }
+        for batch in &batches {
+            batch.succeed()?;
+            ensure!(
+                batch.ticket >= last_ticket,
+                "ticket {} came after ticket {last_ticket}",
+                batch.ticket
+            );
+            last_ticket = batch.ticket;
+        }
+        for token in tokens {
+            let times @ Times { start, end, complete } = host::end_of(token)?.times;
+            // A device's own clock is matched to the host's only so well.
+            const SLACK: u64 = 1_000_000;
+            ensure!(
+                [before - SLACK, start, end, complete, now() + SLACK].is_sorted(),
+                "a timed command that was submitted at {before} has {times:?}; times are CLOCK_MONOTONIC nanoseconds"
+            );
+        }
+        rig.expect(&second, &value.repeat(LENGTH), "commands that must run in order")?;
+    }
+    Ok(())
+}
+
+pub fn failures(rig: &Rig) -> Result<()> {
+    let [first, second] = two_memories(rig)?;
+    // SAFETY: the memories outlive the commands.
+    let failing = unsafe { rig.submit(vec![Work::Unknown, fill(&first, &[1])], &[]) };
+    // SAFETY: as above.
+    unsafe { rig.run(vec![fill(&second, &[2])]) }
+        .context("after a batch that failed, the next must run")?;
+    match failing {
+        Err(refusal) => {
+            let error = refusal.downcast::<Error>()?;
+            ensure!(
+                error.code == CL_INVALID_OPERATION && error.is_explained(),
+                "it refuses an unknown command with \"{error}\", not an explained CL_INVALID_OPERATION"
+            );
+        }
+        Ok(batch) => {
+            let (unknown, next) = (host::end_of(batch.tokens[0])?, host::end_of(batch.tokens[1])?);
+            ensure!(
+                unknown.status == CL_INVALID_OPERATION,
+                "an unknown command ended with {}, not CL_INVALID_OPERATION",
+                unknown.status
+            );
+            ensure!(!unknown.message.is_empty(), "a command failed with no message");
+            ensure!(
+                next.status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+                "the command after one that failed ended with {}, not CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
+                next.status
+            );
+        }
+    }
+    rig.expect(&first, &[0; 16], "a fill that follows a failure in its batch")?;
+    rig.expect(&second, &[2; 16], "a fill in the batch after a failure")
+}
+
+pub fn waits(rig: &Rig) -> Result<()> {
+    ensure!(rig.device.takes_waits(), NotOffered("waits between streams"));
+    let (other, [first, second]) = (rig.sibling()?, two_memories(rig)?);
+    let on = |ticket| [Wait { stream: rig.stream.handle(), ticket }];
+    // SAFETY: the memories and the streams outlive the commands.
+    unsafe {
+        let earlier = rig.submit(
+            (0..20).map(|_| fill(&first, &[1])).chain([fill(&first, &[2])]).collect(),
+            &[],
+        )?;
+        other.finish(&other.submit(vec![copy(&first, &second)], &on(earlier.ticket))?)?;
+        earlier.succeed()?;
+        other.expect(&second, &vec![2; LENGTH], "a copy that waits for another stream")?;
+
+        let Ok(failing) = rig.submit(vec![Work::Unknown], &[]) else { return Ok(()) };
+        let dependent = other.submit(vec![Work::Marker], &on(failing.ticket))?;
+        other.stream.wait(dependent.ticket);
+        let status = host::end_of(failing.tokens[0]).and(host::end_of(dependent.tokens[0]))?.status;
+        ensure!(
+            status == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "a batch that waits for a failed one ended with {status}"
+        );
+    }
+    Ok(())
+}
+
+/// The host starts dependent work from inside `progress`.
+pub fn reentry(rig: &Rig) -> Result<()> {
+    let (other, token) = (Arc::new(rig.sibling()?), host::new_token());
+    let ([first, released], (sender, receiver)) = (two_memories(rig)?, mpsc::channel());
+    let (first, reacting) = (Arc::new(first), other.clone());
+    let source = first.clone();
+    let react = move || {
+        drop(released);
+        let target = reacting.context.allocate(&reacting.device, LENGTH as u64, 0)?;
+        // SAFETY: the check keeps both memories and the stream until the copy has ended.
+        let batch = unsafe { reacting.submit(vec![copy(&source, &target)], &[]) }?;
+        reacting.stream.flush();
+        anyhow::Ok((batch, target))
+    };
+    host::on_end(token, Box::new(move || drop(sender.send(react()))));
+    // SAFETY: the memory outlives the command.
+    rig.finish(&unsafe { rig.submit_as(vec![token], vec![fill(&first, &[7])], &[]) }?)?;
+    let (batch, target) = receiver.recv()?.context("inside `progress`")?;
+    batch.succeed()?;
+    other.expect(&target, &vec![7; LENGTH], "a copy that was submitted from inside `progress`")
+}
+
+pub fn threads(rig: &Rig) -> Result<()> {
+    let work = |value: &'static [u8]| {
+        let own = rig.sibling()?;
+        (0..10).try_for_each(|_| {
+            let [first, second] = two_memories(&own)?;
+            // SAFETY: the memories outlive the commands.
+            unsafe { own.run(vec![fill(&first, value), copy(&first, &second)]) }?;
+            own.expect(&second, &value.repeat(1024), "work on four streams at once")
+        })
+    };
+    std::thread::scope(|scope| {
+        let threads = [&[1], &[2], &[3], &[4]].map(|value| scope.spawn(|| work(value)));
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
+    })
+}
