@@ -22,18 +22,19 @@ pub struct Kernel {
 
 impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<(Self, KernelInfo)> {
-        let (made, signature) = program.kernel(name)?;
+        let (made, signature) = (program.kernel(name)?, program.signature(name)?);
         let parameters: Vec<_> = signature.iter().map(|declared| declared.parameter()).collect();
         // SAFETY: the kernel is alive.
         let attributes =
             unsafe { query!(made.platform, clGetKernelInfo(made.raw(), CL_KERNEL_ATTRIBUTES)) };
+        let are_named = parameters.iter().all(|parameter| !parameter.name.is_empty());
         let accesses = parameters.iter().map(|parameter| parameter.access).collect();
         let kernel = Self { made: Mutex::new(made), program: program.clone(), accesses };
         let ask = |key| kernel.ask_of_groups(key).unwrap_or_default();
         let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
         let info = KernelInfo {
             flags: flag(program.is_non_uniform, abi::KERNEL_NON_UNIFORM)
-                | flag(program.is_from_source, abi::KERNEL_ARGUMENT_INFO),
+                | flag(program.is_from_source && are_named, abi::KERNEL_ARGUMENT_INFO),
             parameters,
             attributes: attributes.unwrap_or_default().text(),
             max_work_group_size: ask(CL_KERNEL_WORK_GROUP_SIZE).number(),

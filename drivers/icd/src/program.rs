@@ -33,8 +33,7 @@ impl Program {
             Input::Spirv(module) => from_spirv(context, module, request)?,
             _ => return Err(Error::unsupported("built-in kernels")),
         };
-        // The host needs the kinds of the parameters.
-        let options = c_string(&[request.options, b" -cl-kernel-arg-info"].concat())?;
+        let options = with_argument_info(request.options)?;
         let (platform, program) = (context.platform, built.raw());
         let (outcome, binary_type) = if request.output == Output::Executable {
             // SAFETY: the handles are alive, and there is one device.
@@ -100,24 +99,30 @@ impl Program {
         options: &[u8],
         log: &mut String,
     ) -> Result<Self> {
-        let (platform, text, mut code) = (context.platform, c_string(options)?, CL_SUCCESS);
+        let platform = context.platform;
         let handles: Vec<_> = inputs.iter().map(|input| input.built.raw()).collect();
         let link = platform.function(platform.api.clLinkProgram, "clLinkProgram")?;
         // SAFETY: the handles are alive, and the lists are as long as stated. A link that fails may
         // still give a program, for its log.
-        let built = unsafe {
+        let attempt = |options: CString| unsafe {
+            let mut code = CL_SUCCESS;
             let raw = link(
                 context.raw(),
                 1,
                 &device.id,
-                text.as_ptr(),
+                options.as_ptr(),
                 handles.len() as u32,
                 handles.as_ptr(),
                 None,
                 null_mut(),
                 &mut code,
             );
-            (!raw.is_null()).then(|| vendor::Program::new(platform, raw))
+            ((!raw.is_null()).then(|| vendor::Program::new(platform, raw)), code)
+        };
+        // Some vendors need the option here too, and others refuse it.
+        let (built, code) = match attempt(with_argument_info(options)?) {
+            (_, CL_INVALID_LINKER_OPTIONS) => attempt(c_string(options)?),
+            outcome => outcome,
         };
         let outcome = platform.check(code, "clLinkProgram");
         let Some(built) = built else {
@@ -203,7 +208,7 @@ impl Program {
         let names = self.kernel_names().unwrap_or_default();
         let signatures = names
             .split(';')
-            .filter_map(|name| Some((name.to_owned(), self.kernel(name).ok()?.1)))
+            .filter_map(|name| Some((name.to_owned(), self.signature(name).ok()?)))
             .collect();
         let Self { binary_type, is_non_uniform, .. } = *self;
         Contents {
@@ -221,19 +226,20 @@ impl Program {
         is_executable.then(|| self.ask(CL_PROGRAM_KERNEL_NAMES).unwrap_or_default().text())
     }
 
-    pub fn kernel(&self, name: &str) -> Result<(vendor::Kernel, Signature)> {
-        let text = CString::new(name).map_err(|error| Error::new(CL_INVALID_KERNEL_NAME, error))?;
+    pub fn kernel(&self, name: &str) -> Result<vendor::Kernel> {
+        let name = CString::new(name).map_err(|error| Error::new(CL_INVALID_KERNEL_NAME, error))?;
         // SAFETY: the program is alive.
-        let kernel = unsafe {
+        unsafe {
             create!(
                 vendor::Kernel,
                 self.built.platform,
-                clCreateKernel(self.built.raw(), text.as_ptr())
+                clCreateKernel(self.built.raw(), name.as_ptr())
             )
-        }?;
-        let signature =
-            self.signatures.get(name).cloned().map_or_else(|| signature(&kernel), Ok)?;
-        Ok((kernel, signature))
+        }
+    }
+
+    pub fn signature(&self, name: &str) -> Result<Signature> {
+        self.signatures.get(name).cloned().map_or_else(|| signature(&self.kernel(name)?), Ok)
     }
 
     /// A queue on the program's device, for the queries that need one.
@@ -333,6 +339,11 @@ fn as_build_error(error: Error) -> Error {
 
 fn c_string(text: &[u8]) -> Result<CString> {
     CString::new(text).map_err(|error| Error::new(CL_INVALID_BUILD_OPTIONS, error))
+}
+
+/// The host needs the kinds of the parameters.
+fn with_argument_info(options: &[u8]) -> Result<CString> {
+    c_string(&[options, b" -cl-kernel-arg-info"].concat())
 }
 
 fn words(options: &[u8]) -> impl Iterator<Item = &[u8]> {
