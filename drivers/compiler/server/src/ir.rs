@@ -1,18 +1,19 @@
 //! Small questions about IR that inkwell does not answer.
 
 use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
+use inkwell::support::LLVMString;
 use inkwell::values::{AsValueRef, FunctionValue};
 use llvm_sys::core::*;
 use llvm_sys::prelude::*;
+use llvm_sys::transforms::pass_builder::*;
 use std::ffi::{CStr, c_char, c_void};
 use std::iter::successors;
 use std::marker::PhantomData;
 
 /// LLVM's number for the `spir_kernel` calling convention.
 pub const KERNEL_CONVENTION: u32 = 76;
-/// LLVM's number for the `spir_func` calling convention.
-pub const FUNCTION_CONVENTION: u32 = 75;
 
 pub fn is_defined(function: FunctionValue) -> bool {
     !function.as_global_value().is_declaration()
@@ -238,5 +239,49 @@ pub fn write_bitcode(module: &Module) -> Vec<u8> {
     // SAFETY: the module is live, and the new buffer is ours.
     unsafe {
         take_buffer(llvm_sys::bit_writer::LLVMWriteBitcodeToMemoryBuffer(module.as_mut_ptr()))
+    }
+}
+
+/// Parses and verifies LLVM's text.
+pub fn parse<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>, String> {
+    let terminated = [text.as_bytes(), b"\0"].concat();
+    let buffer = MemoryBuffer::create_from_memory_range_copy(&terminated, "IR");
+    let brief = |error: LLVMString| {
+        let lines: Vec<_> = error
+            .to_string()
+            .lines()
+            .take(2)
+            .map(|line| line.chars().take(300).collect::<String>())
+            .collect();
+        let lines = lines.join("\n");
+        lines.split_once("error: ").map_or(lines.as_str(), |(_, cause)| cause).to_owned()
+    };
+    let module = context.create_module_from_ir(buffer).map_err(brief)?;
+    module.verify().map_err(brief)?;
+    Ok(module)
+}
+
+/// The text of the constant that a function `@f` of one block computes, without its type.
+pub fn returned_constant(context: &Context, text: &str) -> Result<String, String> {
+    let module = parse(context, text)?;
+    // SAFETY: the module is live, the pass needs no target, and the strings are ours to dispose of.
+    unsafe {
+        let options = LLVMCreatePassBuilderOptions();
+        LLVMRunPasses(module.as_mut_ptr(), c"instsimplify".as_ptr(), std::ptr::null_mut(), options);
+        LLVMDisposePassBuilderOptions(options);
+        let last =
+            module.get_function("f").and_then(|function| Value::of(function).instructions().pop());
+        let returned =
+            last.and_then(|last| last.operands().next()).filter(|value| value.is_constant());
+        let returned = returned.ok_or("the result is not a constant")?.raw();
+        let [typed, of] =
+            [LLVMPrintValueToString(returned), LLVMPrintTypeToString(LLVMTypeOf(returned))].map(
+                |message| {
+                    let text = CStr::from_ptr(message).to_string_lossy().into_owned();
+                    LLVMDisposeMessage(message);
+                    text
+                },
+            );
+        Ok(typed.strip_prefix(&of).unwrap_or(&typed).trim_start().to_owned())
     }
 }

@@ -1,7 +1,7 @@
 //! What the compiler does for each kind of request.
 
 use crate::clang::{self, Purpose, Source};
-use crate::{Unit, cpu, ir, link, reflect};
+use crate::{Unit, cpu, ir, link, reflect, spirv};
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::protocol::{self, Answer, Job, Product};
 use clutch_compiler_client::{
@@ -39,7 +39,7 @@ pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
             let unit = translate(&context, input, options, profile, Purpose::Export, directory)?;
             let bytes = match format {
                 Format::Bitcode => ir::write_bitcode(&unit.module),
-                Format::SpirV => return Err(Error::failed("this compiler cannot write SPIR-V")),
+                Format::SpirV => spirv::write(&context, &unit.module).map_err(Error::failed)?,
             };
             Ok(unit.into_answer(Product::Bytes(bytes)))
         }
@@ -62,7 +62,9 @@ fn translate<'ctx>(
         Input::Source { text, headers } => {
             clang::compile(context, &Source { text, headers, directory }, options, profile, purpose)
         }
-        Input::SpirV { .. } => Err(Error::failed("this compiler cannot read SPIR-V")),
+        Input::SpirV { module, constants } => {
+            spirv::read(context, module, constants, options, profile)
+        }
     }
 }
 

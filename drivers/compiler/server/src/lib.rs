@@ -11,6 +11,7 @@ mod link;
 pub mod prepare;
 mod reflect;
 mod serve;
+mod spirv;
 
 pub use serve::serve;
 
@@ -19,6 +20,9 @@ use inkwell::module::Module;
 
 /// The target of neutral IR.
 const TRIPLE: &str = "spir64-unknown-unknown";
+
+const DATA_LAYOUT: &str =
+    "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-G1";
 
 /// What a front end makes.
 struct Unit<'ctx> {

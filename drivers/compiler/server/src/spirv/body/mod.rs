@@ -1,0 +1,203 @@
+//! Translates the instructions of one function.
+//!
+//! Each other file here takes one family of instructions, and passes on those that it does not know.
+
+mod arithmetic;
+mod atomics;
+mod composites;
+mod control;
+mod conversions;
+mod enqueue;
+mod extended;
+mod groups;
+mod images;
+mod memory;
+mod pipes;
+
+use super::mangle::{self, Argument};
+use super::reader::Reader;
+use super::types::{Type, Value, list};
+use super::words::Instruction;
+use super::{Id, Result};
+use rspirv::spirv::Op;
+use std::collections::HashMap;
+use std::fmt::Display;
+
+/// The value of an instruction; `None` if it is of another family.
+type Translated = Result<Option<Value>>;
+
+pub struct Body<'r, 'a> {
+    reader: &'r mut Reader<'a>,
+    /// The instruction in hand, and the type of its result.
+    at: Instruction<'a>,
+    result: Type,
+    lines: Vec<String>,
+    /// Goes before the first block.
+    allocations: String,
+    temporaries: u32,
+    /// The image and the sampler of each `OpSampledImage`.
+    sampled_images: HashMap<Id, (Value, Value)>,
+    flow: control::Flow<'a>,
+}
+
+impl<'r, 'a> Body<'r, 'a> {
+    pub fn new(reader: &'r mut Reader<'a>) -> Self {
+        Self {
+            reader,
+            at: Instruction { op: Op::Nop, result_type: 0, id: 0, operands: &[] },
+            result: Type::Void,
+            lines: Vec::new(),
+            allocations: String::new(),
+            temporaries: 0,
+            sampled_images: HashMap::new(),
+            flow: control::Flow::default(),
+        }
+    }
+
+    fn instruction(&mut self, at: &Instruction<'a>) -> Result<Value> {
+        self.at = *at;
+        self.result =
+            if at.result_type == 0 { Type::Void } else { self.reader.type_of(at.result_type)? };
+        let families = [
+            Self::memory,
+            Self::control,
+            Self::arithmetic,
+            Self::conversion,
+            Self::composite,
+            Self::extended,
+            Self::atomic,
+            Self::group,
+            Self::image,
+            Self::pipe,
+            Self::enqueue,
+        ];
+        for family in families {
+            if let Some(value) = family(self)? {
+                let is_sound = value.of == self.result
+                    || value.of.to_string() == self.result.to_string()
+                    || self.result == Type::Void;
+                return match is_sound {
+                    true => Ok(Value { of: self.result.clone(), ..value }),
+                    false => Err(format!("the result is {}, not {}", value.of, self.result)),
+                };
+            }
+        }
+        Err("this instruction is not supported".into())
+    }
+
+    /// The value of an operation on constants.
+    pub fn fold(mut self, at: &Instruction<'a>) -> Result<Value> {
+        let value = self.instruction(at)?;
+        // What involves an address stays an expression.
+        let expression = |line: &str| {
+            let (_, operation) =
+                line.split_once(" ; ").map_or(line, |(code, _)| code).split_once(" = ")?;
+            let (name, operands) = operation.split_once(' ')?;
+            let is_address =
+                matches!(name, "getelementptr" | "addrspacecast" | "ptrtoint" | "inttoptr");
+            is_address.then(|| format!("{name} ({})", operands.trim_start_matches("inbounds ")))
+        };
+        let text = match &self.lines[..] {
+            [] => return Ok(value),
+            [line] if let Some(text) = expression(line) => text,
+            lines => {
+                let needed: String = self.reader.needed.values().map(String::as_str).collect();
+                let text = format!(
+                    "{needed}define {} @f() {{\n{}ret {value}\n}}",
+                    value.of,
+                    lines.concat()
+                );
+                crate::ir::returned_constant(self.reader.context, &text)?
+            }
+        };
+        Ok(Value { text, ..value })
+    }
+
+    fn operand(&self, index: usize) -> Result<Value> {
+        self.reader.value(self.at.word(index)?)
+    }
+
+    fn operands(&self, from: usize) -> Result<Vec<Value>> {
+        self.at.rest(from).iter().map(|&id| self.reader.value(id)).collect()
+    }
+
+    /// Adds an instruction. A comment names its origin, for LLVM to quote if it refuses the line.
+    fn emit(&mut self, of: &Type, operation: impl Display) -> Value {
+        if *of == Type::Void {
+            self.lines.push(format!("{operation} ; {}\n", self.at));
+            return Self::nothing();
+        }
+        let value = self.temporary(of);
+        self.lines.push(format!("{} = {operation} ; {}\n", value.text, self.at));
+        value
+    }
+
+    fn nothing() -> Value {
+        Value::new(&Type::Void, "")
+    }
+
+    fn temporary(&mut self, of: &Type) -> Value {
+        self.temporaries += 1;
+        Value::new(of, format_args!("%t{}", self.temporaries))
+    }
+
+    fn binary(&mut self, operation: &str, left: &Value, right: &Value) -> Value {
+        let of = if operation.contains("cmp ") {
+            Type::Bool.times(left.of.length())
+        } else {
+            left.of.clone()
+        };
+        self.emit(&of, format_args!("{operation} {left}, {}", right.text))
+    }
+
+    fn select(&mut self, condition: &Value, yes: &Value, no: &Value) -> Value {
+        self.emit(&yes.of, format_args!("select {condition}, {yes}, {no}"))
+    }
+
+    fn cast(&mut self, operation: &str, value: &Value, to: &Type) -> Value {
+        self.emit(to, format_args!("{operation} {value} to {to}"))
+    }
+
+    /// Changes the width of an integer or of a vector's elements.
+    fn resize(&mut self, value: &Value, bits: u32, signed: bool) -> Value {
+        let operation = match value.of.bits().cmp(&bits) {
+            std::cmp::Ordering::Equal => return value.clone(),
+            std::cmp::Ordering::Greater => "trunc",
+            _ if signed => "sext",
+            _ => "zext",
+        };
+        self.cast(operation, value, &Type::Integer(bits).times(value.of.length()))
+    }
+
+    fn int_operand(&mut self, index: usize) -> Result<Value> {
+        Ok(self.resize(&self.operand(index)?, 32, false))
+    }
+
+    fn is_true(&mut self, value: &Value) -> Value {
+        self.binary("icmp ne", value, &Value::zero(&value.of))
+    }
+
+    fn declare(&mut self, name: &str, returns: &Type, arguments: &[Value]) {
+        let parameters = list(arguments.iter().map(|argument| &argument.of));
+        let declaration =
+            format!("declare spir_func {returns} @{name}({parameters}) convergent nounwind\n");
+        self.reader.needed.insert(name.to_owned(), declaration);
+    }
+
+    /// Calls a function that is not overloaded.
+    fn call(&mut self, name: &str, returns: &Type, arguments: &[Value]) -> Value {
+        self.declare(name, returns, arguments);
+        self.emit(returns, format_args!("call spir_func {returns} @{name}({})", list(arguments)))
+    }
+
+    /// Calls a function of OpenCL C.
+    fn builtin(&mut self, name: &str, returns: &Type, arguments: &[Argument]) -> Value {
+        let values: Vec<_> = arguments.iter().map(|argument| argument.value.clone()).collect();
+        self.call(&mangle::name(name, arguments), returns, &values)
+    }
+
+    /// Calls a function of OpenCL C that gives the instruction's result.
+    fn builtin_result(&mut self, name: &str, arguments: &[Argument]) -> Value {
+        self.builtin(name, &self.result.clone(), arguments)
+    }
+}
