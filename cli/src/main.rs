@@ -33,6 +33,8 @@ enum Command {
     Config(commands::config::Arguments),
     /// Show or clear the kernel cache
     Cache(commands::cache::Arguments),
+    /// Compile a program to a binary, SPIR-V or LLVM bitcode
+    Compile(commands::compile::Arguments),
     /// Time a set of kernels on Clutch beside other OpenCL platforms, and check their results
     Bench(commands::bench::Arguments),
     /// Put this Clutch on the ICD loader's list, so that every program finds it
@@ -56,6 +58,7 @@ fn main() -> ExitCode {
         Command::CheckDriver(arguments) => commands::check_driver::run(arguments),
         Command::Config(arguments) => commands::config::run(arguments),
         Command::Cache(arguments) => commands::cache::run(arguments),
+        Command::Compile(arguments) => commands::compile::run(arguments),
         Command::Bench(arguments) => commands::bench::run(arguments),
         Command::Register(arguments) => commands::register::run(arguments),
         Command::Completions(arguments) => commands::manual::completions(arguments),

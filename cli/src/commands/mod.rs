@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod cache;
 pub mod check_driver;
+pub mod compile;
 pub mod config;
 pub mod devices;
 pub mod doctor;

@@ -14,11 +14,12 @@ use std::process::{Child, Command};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use clutch_compiler_client::Input;
 use serde::de::DeserializeOwned;
 
 pub use opencl::LOADER;
-use protocol::Request;
 pub use protocol::{Argument, Device, Job, Launch, Platform};
+use protocol::{Built, Request};
 pub use server::serve;
 
 /// The hidden subcommand that runs [`serve`].
@@ -65,6 +66,12 @@ impl Probe {
     /// The buffers after one run from their first contents.
     pub fn results(&mut self) -> Result<Vec<Vec<u8>>> {
         self.ask(&Request::Results)
+    }
+
+    pub fn binary(&mut self, device: usize, input: &Input, options: &str) -> Result<Built> {
+        // The compiler has limits of its own.
+        self.socket.set_read_timeout(None)?;
+        self.ask(&Request::Binary { device, input: input.clone(), options: options.to_owned() })
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {

@@ -6,11 +6,12 @@ use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 use anyhow::{Context as _, Result, bail};
+use clutch_compiler_client::Input;
 use libloading::Library;
 use opencl_sys::cl_function_types::*;
 use opencl_sys::*;
 
-use super::protocol::{Argument, Device, Job, Launch, Platform};
+use super::protocol::{Argument, Built, Device, Job, Launch, Platform};
 
 pub const LOADER: &str = "libOpenCL.so.1";
 const CL_PLATFORM_REPORT_CLUTCH: cl_platform_info = 0x10C00;
@@ -45,6 +46,8 @@ functions! {
     clCreateCommandQueue: clCreateCommandQueue_t,
     clCreateBuffer: clCreateBuffer_t,
     clCreateProgramWithSource: clCreateProgramWithSource_t,
+    clCreateProgramWithIL: clCreateProgramWithIL_t,
+    clGetProgramInfo: clGetProgramInfo_t,
     clBuildProgram: clBuildProgram_t,
     clGetProgramBuildInfo: clGetProgramBuildInfo_t,
     clCreateKernel: clCreateKernel_t,
@@ -193,11 +196,52 @@ impl Loader {
         })
     }
 
-    pub fn prepare(&self, device: usize, job: Job) -> Result<Prepared<'_>> {
+    fn open_device(&self, number: usize) -> Result<(cl_device_id, cl_context)> {
         let platform = *self.platform_ids().first().context("there is no platform")?;
-        let device = *self.device_ids(platform).get(device).context("the device has gone")?;
-        let context =
-            create!(self.clCreateContext(null(), 1, &device, Some(remember), null_mut()))?;
+        let device = self.device_ids(platform).get(number).copied();
+        let device = device.with_context(|| format!("there is no device {number}"))?;
+        Ok((device, create!(self.clCreateContext(null(), 1, &device, Some(remember), null_mut()))?))
+    }
+
+    pub fn binary(&self, device: usize, input: &Input, options: &str) -> Result<Built> {
+        let (device, context) = self.open_device(device)?;
+        let program = match input {
+            Input::Source { text, .. } => {
+                // A length of zero would ask for a terminator to be looked for.
+                let text = [text.as_slice(), b"\n"].concat();
+                create!(self.clCreateProgramWithSource(
+                    context,
+                    1,
+                    &mut text.as_ptr().cast(),
+                    &text.len()
+                ))?
+            }
+            Input::SpirV { module, .. } => {
+                create!(self.clCreateProgramWithIL(context, module.as_ptr().cast(), module.len()))?
+            }
+        };
+        let options = CString::new(options)?;
+        let built =
+            call!(self.clBuildProgram(program, 1, &device, options.as_ptr(), None, null_mut()));
+        let log = text(info!(self.clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG))?);
+        if let Err(error) = built {
+            return if log.is_empty() { Err(error) } else { Ok(Err(log)) };
+        }
+        let size = number(info!(self.clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES))?);
+        let mut binary = vec![0u8; size as usize];
+        let mut start = binary.as_mut_ptr();
+        call!(self.clGetProgramInfo(
+            program,
+            CL_PROGRAM_BINARIES,
+            size_of_val(&start),
+            (&raw mut start).cast(),
+            null_mut()
+        ))?;
+        Ok(Ok((binary, log)))
+    }
+
+    pub fn prepare(&self, device: usize, job: Job) -> Result<Prepared<'_>> {
+        let (device, context) = self.open_device(device)?;
         let queue = create!(self.clCreateCommandQueue(context, device, 0))?;
         let buffer = |bytes: &Vec<u8>| {
             create!(self.clCreateBuffer(context, CL_MEM_READ_WRITE, bytes.len(), null_mut()))

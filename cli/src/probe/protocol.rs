@@ -2,6 +2,7 @@
 
 use std::io::{Read, Result, Write};
 
+use clutch_compiler_client::Input;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,12 @@ pub enum Request {
     Time(f64),
     /// Runs the job from its buffers' first contents. `T` is `Vec<Vec<u8>>`, the buffers after it.
     Results,
+    /// Builds a program for a device of the first platform. `T` is [`Built`].
+    Binary { device: usize, input: Input, options: String },
 }
+
+/// A program's binary and its log, or the log of a build that failed.
+pub type Built = std::result::Result<(Vec<u8>, String), String>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Platform {

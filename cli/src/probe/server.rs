@@ -27,6 +27,10 @@ pub fn serve() -> Result<ExitCode> {
                 answer(&mut socket, ready.map(|ready| prepared = Some(ready)))
             }
             Request::Time(seconds) => answer(&mut socket, job.and_then(|job| time(job, seconds))),
+            Request::Binary { device, input, options } => answer(
+                &mut socket,
+                loader().and_then(|loader| loader.binary(device, &input, &options)),
+            ),
             Request::Results => answer(&mut socket, job.and_then(results)),
         }?;
     }
