@@ -160,7 +160,10 @@ impl Compiler {
         kind: ProgramKind,
     ) -> Result<Program> {
         check_size(input)?;
-        let options = Options::for_compiler(text)?;
+        let mut options = Options::for_compiler(text)?;
+        if options.flags.debug && options.source_name.is_none() {
+            options.source_name = self.keep_for_debugger(input);
+        }
         let directory = debug_directory(&options);
         let executable = kind == ProgramKind::Executable;
         let job = Job::Compile {
@@ -170,6 +173,13 @@ impl Compiler {
             executable,
         };
         into_program(self.answer(self.key("compile", &(&job, directory)), job)?, kind, text)
+    }
+
+    /// A debugger shows a source only from a file. Returns the file's path.
+    fn keep_for_debugger(&self, input: &Input) -> Option<String> {
+        let Input::Source { text, .. } = input else { return None };
+        let path = cache::keep_source(self.settings.cache_directory.as_ref()?, text).ok()?;
+        path.into_os_string().into_string().ok()
     }
 
     fn key(&self, topic: &str, request: &impl Serialize) -> Key {
@@ -230,8 +240,13 @@ impl Compiler {
         if let Some(connection) = self.idle.take() {
             return Ok(connection);
         }
-        (self.settings.log)(&format!("starting {}", self.executable.display()));
-        Connection::start(&self.executable, self.settings.limits.silent_seconds)
+        let connection = Connection::start(&self.executable, self.settings.limits.silent_seconds)?;
+        (self.settings.log)(&format!(
+            "started {} as process {}",
+            self.executable.display(),
+            connection.server
+        ));
+        Ok(connection)
     }
 }
 

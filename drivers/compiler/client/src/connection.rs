@@ -52,7 +52,7 @@ pub struct Connection {
     /// Tells our socket from a file that got its number after the application closed it.
     identity: Option<(u64, u64)>,
     owner: u32,
-    server: libc::pid_t,
+    pub server: libc::pid_t,
     silent_seconds: u32,
 }
 

@@ -24,6 +24,15 @@ impl Input {
         Self::Source { text: text.into(), headers: Vec::new() }
     }
 
+    /// A file's bytes: SPIR-V if they start as it does, else OpenCL C.
+    pub fn detect(bytes: Vec<u8>) -> Self {
+        const MAGIC: u32 = 0x0723_0203;
+        if [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic)) {
+            return Self::SpirV { module: bytes, constants: Vec::new() };
+        }
+        Self::source(bytes)
+    }
+
     pub(crate) fn size(&self) -> usize {
         match self {
             Self::Source { text, headers } => {

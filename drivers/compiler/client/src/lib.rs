@@ -27,6 +27,7 @@ pub mod protocol;
 mod reflection;
 mod settings;
 mod spawn;
+pub mod spirv;
 mod target;
 
 pub use compiler::Compiler;

@@ -89,7 +89,13 @@ impl Options {
                 }
                 // Argument information is always kept, and the others only permit or ask for
                 // what is done anyway.
-                "-cl-kernel-arg-info" | "-cl-strict-aliasing" | "-O1" | "-O2" | "-O3" => {}
+                "-cl-kernel-arg-info"
+                | "-cl-strict-aliasing"
+                | "-cl-fp16-enable"
+                | "-cl-fp64-enable"
+                | "-O1"
+                | "-O2"
+                | "-O3" => {}
                 _ if options.set_math(&word) => {}
                 _ if is_passed_on(&word) => options.passed_on.push(word),
                 _ => match word.strip_prefix("-cl-std=") {
@@ -161,10 +167,27 @@ fn standard(name: &str) -> Result<u32> {
     })
 }
 
+/// The text that stands for exactly this word in an option string.
+pub fn quote(word: &str) -> String {
+    // A backslash is doubled only where it would escape something.
+    let mut text = String::from('"');
+    let mut backslashes = 0;
+    for character in word.chars() {
+        match character {
+            '"' => text += &"\\".repeat(backslashes + 1),
+            ' ' => text += &"\\".repeat(backslashes),
+            _ => {}
+        }
+        backslashes = if character == '\\' { backslashes + 1 } else { 0 };
+        text.push(character);
+    }
+    text + &"\\".repeat(backslashes) + "\""
+}
+
 /// Splits at white space outside quotes.
 ///
-/// Double quotes group and are dropped. A backslash escapes only a double quote or a space, and
-/// single quotes stay, so that `-DC='\n'` defines a character.
+/// Double quotes group and are dropped. Backslashes escape only before a double quote or a space,
+/// and single quotes stay, so that `-DC='\n'` defines a character.
 fn split(text: &str) -> Result<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
@@ -178,8 +201,11 @@ fn split(text: &str) -> Result<Vec<String>> {
                 word.get_or_insert_default();
             }
             '\\' => {
-                let escaped = characters.next_if(|next| matches!(next, '"' | ' '));
-                word.get_or_insert_default().push(escaped.unwrap_or('\\'));
+                let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&'\\')).count();
+                let escapes = matches!(characters.peek(), Some('"' | ' '));
+                let word = word.get_or_insert_default();
+                *word += &"\\".repeat(if escapes { count / 2 } else { count });
+                word.extend(characters.next_if(|_| escapes && count % 2 == 1));
             }
             _ if character.is_ascii_whitespace() && !quoted => words.extend(word.take()),
             _ => word.get_or_insert_default().push(character),

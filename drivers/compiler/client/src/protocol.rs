@@ -34,6 +34,7 @@ pub enum FrameKind {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "one exists at a time")]
 pub enum Message<'a> {
     Work {
         /// The application's working directory; empty if it has none.

@@ -88,7 +88,7 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
         let flags = libc::POSIX_SPAWN_SETSIGMASK | libc::POSIX_SPAWN_SETSIGDEF;
         libc::posix_spawnattr_setflags(
             &mut plan.attributes,
-            flags as i16 | libc::POSIX_SPAWN_SETSID as i16,
+            flags as i16 | libc::POSIX_SPAWN_SETSID,
         );
 
         let mut mask = MaybeUninit::zeroed().assume_init();

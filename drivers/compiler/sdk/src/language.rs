@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 
 use clutch_compiler_client::Profile;
+use clutch_compiler_client::spirv::{self, offered};
 use clutch_driver_api::sdk::Value;
 use opencl_sys::*;
 
@@ -23,66 +24,6 @@ const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4231;
 const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4232;
 const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4233;
 
-/// Stands for an extension or feature in the tables below.
-const ALWAYS: &str = "";
-
-const SPIRV_EXTENSIONS: &[(&str, &[&CStr])] = &[
-    (ALWAYS, &[c"SPV_KHR_linkonce_odr", c"SPV_KHR_no_integer_wrap_decoration"]),
-    ("cl_khr_extended_bit_ops", &[c"SPV_KHR_bit_instructions"]),
-    ("cl_khr_expect_assume", &[c"SPV_KHR_expect_assume"]),
-    ("cl_khr_integer_dot_product", &[c"SPV_KHR_integer_dot_product"]),
-    ("cl_khr_kernel_clock", &[c"SPV_KHR_shader_clock"]),
-    ("cl_khr_subgroup_rotate", &[c"SPV_KHR_subgroup_rotate"]),
-    ("cl_khr_work_group_uniform_arithmetic", &[c"SPV_KHR_uniform_group_instructions"]),
-    (
-        "cl_ext_float_atomics",
-        &[c"SPV_EXT_shader_atomic_float_add", c"SPV_EXT_shader_atomic_float_min_max"],
-    ),
-    ("__opencl_c_ext_fp16_global_atomic_add", &[c"SPV_EXT_shader_atomic_float16_add"]),
-    ("cl_intel_subgroups", &[c"SPV_INTEL_subgroups"]),
-];
-
-const SPIRV_CAPABILITIES: &[(&str, &[u32])] = &[
-    // Addresses, Linkage, Kernel, Vector16, Float16Buffer, Int64, Int16, Int8
-    (ALWAYS, &[4, 5, 6, 7, 8, 11, 22, 39]),
-    ("cl_khr_fp16", &[9]),
-    ("cl_khr_fp64", &[10]),
-    ("cl_khr_int64_base_atomics", &[12]),
-    // ImageBasic, LiteralSampler, Sampled1D, Image1D, SampledBuffer, ImageBuffer
-    ("__opencl_c_images", &[13, 20, 43, 44, 46, 47]),
-    ("__opencl_c_read_write_images", &[14]),
-    // Pipes
-    ("__opencl_c_pipes", &[17]),
-    // Groups
-    ("__opencl_c_subgroups", &[18]),
-    // DeviceEnqueue, SubgroupDispatch
-    ("__opencl_c_device_enqueue", &[19, 58]),
-    ("__opencl_c_generic_address_space", &[38]),
-    // GroupNonUniform and its kin
-    ("cl_khr_subgroup_non_uniform_vote", &[61, 62]),
-    ("cl_khr_subgroup_non_uniform_arithmetic", &[63]),
-    ("cl_khr_subgroup_ballot", &[64]),
-    ("cl_khr_subgroup_shuffle", &[65]),
-    ("cl_khr_subgroup_shuffle_relative", &[66]),
-    ("cl_khr_subgroup_clustered_reduce", &[67]),
-    ("cl_khr_kernel_clock", &[5055]),
-    ("cl_intel_subgroups", &[5568, 5569, 5570]),
-    ("__opencl_c_ext_fp32_global_atomic_min_max", &[5612]),
-    ("__opencl_c_ext_fp64_global_atomic_min_max", &[5613]),
-    ("__opencl_c_ext_fp16_global_atomic_min_max", &[5616]),
-    ("cl_khr_expect_assume", &[5629]),
-    // DotProductInput4x8Bit, DotProductInput4x8BitPacked, DotProduct
-    ("cl_khr_integer_dot_product", &[6017, 6018, 6019]),
-    ("cl_khr_extended_bit_ops", &[6025]),
-    ("cl_khr_subgroup_rotate", &[6026]),
-    ("__opencl_c_ext_fp32_global_atomic_add", &[6033]),
-    ("__opencl_c_ext_fp64_global_atomic_add", &[6034]),
-    ("__opencl_c_ext_fp16_global_atomic_add", &[6095]),
-    ("cl_khr_work_group_uniform_arithmetic", &[6400]),
-];
-
-const SPIRV_MINOR_VERSIONS: [u32; 5] = [0, 1, 2, 3, 4];
-
 /// OpenCL 3.1 with the driver's `own` extensions, and with all that the compiler and its library
 /// implement and the device `supports`.
 pub fn profile(own: &[&str], supports: impl Fn(&str) -> bool) -> Profile {
@@ -101,13 +42,6 @@ const fn version(major: u32, minor: u32) -> u32 {
 
 fn extension_version(name: &str) -> u32 {
     if name == "cl_khr_integer_dot_product" { version(2, 0) } else { version(1, 0) }
-}
-
-fn offered<'a, T>(profile: &'a Profile, table: &'a [(&str, &[T])]) -> impl Iterator<Item = &'a T> {
-    table
-        .iter()
-        .filter(|(needed, _)| *needed == ALWAYS || profile.has(needed))
-        .flat_map(|(_, entries)| *entries)
 }
 
 fn addresses<'a>(names: impl Iterator<Item = &'a &'static CStr>) -> Value {
@@ -148,15 +82,15 @@ pub fn query(profile: &Profile, key: u32) -> Option<Value> {
             profile.extensions.iter().map(|name| (name.as_str(), extension_version(name))),
         ),
         CL_DEVICE_IL_VERSION => {
-            SPIRV_MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}")).join(" ").into()
+            spirv::MINOR_VERSIONS.map(|minor| format!("SPIR-V_1.{minor}")).join(" ").into()
         }
         CL_DEVICE_ILS_WITH_VERSION => {
-            Value::name_versions(SPIRV_MINOR_VERSIONS.map(|minor| ("SPIR-V", version(1, minor))))
+            Value::name_versions(spirv::MINOR_VERSIONS.map(|minor| ("SPIR-V", version(1, minor))))
         }
         CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR => addresses([c"OpenCL.std"].iter()),
-        CL_DEVICE_SPIRV_EXTENSIONS_KHR => addresses(offered(profile, SPIRV_EXTENSIONS)),
+        CL_DEVICE_SPIRV_EXTENSIONS_KHR => addresses(offered(profile, spirv::EXTENSIONS)),
         CL_DEVICE_SPIRV_CAPABILITIES_KHR => {
-            offered(profile, SPIRV_CAPABILITIES).copied().collect::<Vec<_>>()[..].into()
+            offered(profile, spirv::CAPABILITIES).copied().collect::<Vec<_>>()[..].into()
         }
         CL_DEVICE_IMAGE_SUPPORT => profile.has("__opencl_c_images").into(),
         CL_DEVICE_PIPE_SUPPORT => profile.has("__opencl_c_pipes").into(),

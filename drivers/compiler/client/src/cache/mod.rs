@@ -24,6 +24,7 @@ use std::time::{Duration, Instant, SystemTime};
 pub const DEFAULT_SIZE: u64 = 1 << 30;
 
 const PENDING: &str = "new";
+const SOURCE: &str = "cl";
 
 /// How long to wait for a process that is compiling the same thing. It may have been stopped.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -69,6 +70,26 @@ fn exceeds_file_size_limit(bytes: usize) -> bool {
     bytes as u64 > limit.rlim_cur
 }
 
+fn make_directory(directory: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(directory)
+}
+
+fn overwrite(file: &File, bytes: &[u8]) -> io::Result<()> {
+    if exceeds_file_size_limit(bytes.len()) {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    file.write_all_at(bytes, 0)?;
+    file.set_len(bytes.len() as u64)
+}
+
+/// Saves a program's text under its hash. It is never read back, and is removed as entries are.
+pub(crate) fn keep_source(directory: &Path, text: &[u8]) -> io::Result<PathBuf> {
+    make_directory(directory)?;
+    let path = directory.join(blake3::hash(text).to_hex().as_str()).with_extension(SOURCE);
+    overwrite(&open_private(&path, OpenOptions::new().write(true).create(true))?.0, text)?;
+    Ok(path)
+}
+
 /// The place of one entry.
 pub(crate) struct Slot {
     key: Key,
@@ -108,9 +129,7 @@ impl Slot {
     /// Waits for the right to make the entry, or for someone else to make it.
     pub fn claim(&self) -> io::Result<Claim> {
         let path = self.path.with_extension(PENDING);
-        if let Some(directory) = path.parent() {
-            DirBuilder::new().recursive(true).mode(0o700).create(directory)?;
-        }
+        path.parent().map_or(Ok(()), make_directory)?;
         let start = Instant::now();
         while start.elapsed() < PATIENCE {
             let (file, _) = open_private(&path, OpenOptions::new().write(true).create(true))?;
@@ -139,12 +158,7 @@ impl Slot {
 
     /// Makes the entry readable. It remains to be [committed](commit).
     pub fn write(&self, mut pending: Pending, answer: &Answer) -> io::Result<()> {
-        let bytes = entry::encode(self.key, self.stamp, answer);
-        if exceeds_file_size_limit(bytes.len()) {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        pending.file.write_all_at(&bytes, 0)?;
-        pending.file.set_len(bytes.len() as u64)?;
+        overwrite(&pending.file, &entry::encode(self.key, self.stamp, answer))?;
         pending.keep = true;
         Ok(())
     }

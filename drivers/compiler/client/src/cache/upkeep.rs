@@ -1,6 +1,6 @@
 //! Committing, measuring, bounding and clearing the cache. Only files named like entries are touched.
 
-use super::{PENDING, is_at, open_private};
+use super::{PENDING, SOURCE, is_at, open_private};
 use std::fs::{self, OpenOptions};
 use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -35,7 +35,7 @@ fn list(directory: &Path) -> io::Result<Vec<Listed>> {
     let listed = entries.flatten().filter_map(|entry| {
         let path = entry.path();
         let is_entry = blake3::Hash::from_hex(path.file_stem()?.as_encoded_bytes()).is_ok()
-            && path.extension().is_none_or(|extension| extension == PENDING);
+            && path.extension().is_none_or(|extension| extension == PENDING || extension == SOURCE);
         let metadata = entry.metadata().ok().filter(|metadata| is_entry && metadata.is_file())?;
         Some(Listed { used: metadata.modified().ok()?, bytes: disk_bytes(&metadata), path })
     });

@@ -3,13 +3,13 @@
 mod arguments;
 mod bridge;
 mod files;
+mod repairs;
 
-use crate::{Unit, ir};
+use crate::Unit;
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::{Error, ErrorKind, Header, Profile, Result};
 use files::Files;
 use inkwell::context::Context;
-use inkwell::module::{Linkage, Module};
 use std::path::Path;
 
 /// What diagnostics call a source that has no name.
@@ -20,7 +20,10 @@ const SYSTEM_HEADERS: &str = "/<built-in>";
 const EMBEDDED_HEADERS: &str = "/<embedded>";
 
 /// Built in, so that the compiler needs only clang's library at run time.
-const BASE_HEADER: &[u8] = include_bytes!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h"));
+const BASE_HEADER: &str = concat!(
+    include_str!(concat!(env!("CLANG_HEADERS"), "/opencl-c-base.h")),
+    include_str!("base_repairs.h")
+);
 
 /// Who gets the IR.
 #[derive(Clone, Copy)]
@@ -52,7 +55,7 @@ pub fn compile<'ctx>(
     // Applications often count a string's terminator in its length.
     let end = source.text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     files.add(&[name.as_ref()], &source.text[..end]);
-    files.add(&[&Path::new(SYSTEM_HEADERS).join("opencl-c-base.h")], BASE_HEADER);
+    files.add(&[&Path::new(SYSTEM_HEADERS).join("opencl-c-base.h")], BASE_HEADER.as_bytes());
     for header in source.headers {
         // A quoted include looks beside the source before it looks in any -I directory.
         let beside = Path::new(name).with_file_name("").join(&header.name);
@@ -67,16 +70,7 @@ pub fn compile<'ctx>(
         (module, log) = bridge::run(context, &arguments, &mut files);
     }
     let Some(module) = module else { return Err(Error::new(ErrorKind::Failed, log)) };
-    keep_inline_definitions(&module);
+    repairs::apply(&module);
     let repeatable = !files.mentions_time();
     Ok(Unit { module, log, dependencies: files.into_dependencies(), repeatable })
-}
-
-/// By C99's rules `inline` alone defines no function to call. OpenCL programs expect one.
-fn keep_inline_definitions(module: &Module) {
-    for function in module.get_functions().filter(|function| ir::is_defined(*function)) {
-        if function.get_linkage() == Linkage::AvailableExternally {
-            function.set_linkage(Linkage::LinkOnceODR);
-        }
-    }
 }

@@ -37,9 +37,10 @@ impl<'a> Reader<'a> {
                 let of = self.new_type(at)?;
                 self.types.insert(at.id, of);
             }
-            Op::ConstantSampler => drop(self.made_on_entry.insert(at.id, *at)),
-            Op::Variable if self.annotations.has(at.id, Decoration::BuiltIn) => {
-                drop(self.made_on_entry.insert(at.id, *at))
+            _ if at.op == Op::ConstantSampler
+                || at.op == Op::Variable && self.annotations.has(at.id, Decoration::BuiltIn) =>
+            {
+                self.made_on_entry.insert(at.id, *at);
             }
             // Only debug information has extended instructions here.
             _ if at.result_type == 0 || at.op == Op::ExtInst => {}

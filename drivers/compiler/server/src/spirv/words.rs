@@ -1,13 +1,13 @@
 //! Splits a module into instructions.
 
 use super::{Id, Result};
+use clutch_compiler_client::spirv::MINOR_VERSIONS;
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 use std::collections::HashMap;
 use std::fmt;
 
 const HEADER_WORDS: usize = 5;
-const NEWEST_MINOR_VERSION: u8 = 4;
 
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
@@ -59,10 +59,8 @@ pub fn from_bytes(bytes: &[u8]) -> Result<Vec<u32>> {
         return Err("it is cut short".into());
     }
     let [_, major, minor, _] = read(words[1]).to_be_bytes();
-    if major != 1 || minor > NEWEST_MINOR_VERSION {
-        return Err(format!(
-            "its version {major}.{minor} is not within 1.0 to 1.{NEWEST_MINOR_VERSION}"
-        ));
+    if major != 1 || !MINOR_VERSIONS.contains(&minor.into()) {
+        return Err(format!("its version {major}.{minor} is not supported"));
     }
     Ok(words[HEADER_WORDS..].iter().map(|&word| read(word)).collect())
 }

@@ -2,11 +2,13 @@
 
 use super::Result;
 use crate::ir;
+use clutch_compiler_client::spirv::EXTENSIONS;
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetTriple};
+use std::sync::Once;
 
 const TRIPLE: &str = "spirv64v1.4-unknown-unknown";
 
@@ -17,11 +19,23 @@ unsafe extern "C" {
     safe fn LLVMInitializeSPIRVAsmPrinter();
 }
 
-pub fn write(context: &Context, module: &Module) -> Result<Vec<u8>> {
+/// A module declares only those of the allowed extensions that it uses.
+fn start_back_end() {
     LLVMInitializeSPIRVTargetInfo();
     LLVMInitializeSPIRVTarget();
     LLVMInitializeSPIRVTargetMC();
     LLVMInitializeSPIRVAsmPrinter();
+    let extensions = EXTENSIONS.iter().flat_map(|(_, names)| *names);
+    let allowed: Vec<_> = extensions.map(|name| format!("+{}", name.to_string_lossy())).collect();
+    let option = format!("--spirv-ext={}\0", allowed.join(","));
+    let words = [c"clutch-compiler".as_ptr(), option.as_ptr().cast()];
+    // SAFETY: both words are terminated, and LLVM copies what it keeps.
+    unsafe { llvm_sys::support::LLVMParseCommandLineOptions(2, words.as_ptr(), c"".as_ptr()) };
+}
+
+pub fn write(context: &Context, module: &Module) -> Result<Vec<u8>> {
+    static START: Once = Once::new();
+    START.call_once(start_back_end);
     let triple = TargetTriple::create(TRIPLE);
     let target = Target::from_triple(&triple).map_err(|error| error.to_string())?;
     let machine = target.create_target_machine(

@@ -2,8 +2,7 @@
 
 use clutch_compiler_client::{Compiler, Input, Profile, Program, Result, Settings};
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 use tempfile::TempDir;
 
 pub const KERNEL: &str = "kernel void k(global int *out) { *out = 1; }";
@@ -17,7 +16,7 @@ pub fn profile() -> Profile {
 pub struct Bench {
     pub compiler: Compiler,
     directory: TempDir,
-    starts: Arc<AtomicUsize>,
+    starts: Arc<Mutex<Vec<i32>>>,
 }
 
 impl Bench {
@@ -44,7 +43,9 @@ impl Bench {
             executable: env!("CARGO_BIN_EXE_clutch-compiler").into(),
             cache_directory: Some(self.path("cache")),
             log: Box::new(move |line| {
-                starts.fetch_add(line.starts_with("starting").into(), Ordering::Relaxed);
+                let process =
+                    line.split_once(" as process ").map(|(_, id)| id.parse::<i32>().unwrap());
+                starts.lock().unwrap().extend(process);
             }),
             ..Settings::new("")
         }
@@ -56,7 +57,23 @@ impl Bench {
 
     /// How many compiler processes have been started.
     pub fn starts(&self) -> usize {
-        self.starts.load(Ordering::Relaxed)
+        self.starts.lock().unwrap().len()
+    }
+
+    /// The id of the compiler that was started last.
+    pub fn last_process(&self) -> i32 {
+        *self.starts.lock().unwrap().last().unwrap()
+    }
+
+    /// The cache's entries, once the compiler has committed them all.
+    pub fn entries(&self) -> Vec<PathBuf> {
+        let list = || -> Vec<_> {
+            let paths =
+                std::fs::read_dir(self.path("cache")).unwrap().map(|entry| entry.unwrap().path());
+            paths.filter(|path| path.file_stem().unwrap().len() == 64).collect()
+        };
+        wait_until(|| list().iter().all(|path| path.extension().is_none()));
+        list()
     }
 
     pub fn build(&self, source: impl Into<Vec<u8>>, options: &str) -> Result<Program> {
@@ -80,6 +97,17 @@ impl Bench {
         assert_eq!(program.log(), "");
         program
     }
+}
+
+#[track_caller]
+pub fn wait_until(condition: impl Fn() -> bool) {
+    for _ in 0..30_000 {
+        if condition() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    panic!("it never happened");
 }
 
 #[track_caller]

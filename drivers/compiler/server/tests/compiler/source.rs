@@ -166,3 +166,25 @@ fn kernels_are_described() {
     assert!(input.is_const && input.is_restrict && shared.is_volatile);
     assert_eq!((input.address_space, image.access), (AddressSpace::Global, Access::WriteOnly));
 }
+
+#[test]
+fn opaque_values_compare_with_their_nulls() {
+    let source = "kernel void k(global int *out, queue_t queue) {
+        clk_event_t event = CLK_NULL_EVENT;
+        *out = queue == CLK_NULL_QUEUE || event != CLK_NULL_EVENT || is_valid_reserve_id(CLK_NULL_RESERVE_ID);
+    }";
+    let bench = Bench::new();
+    for standard in ["-cl-std=CL2.0", "-cl-std=CL3.0"] {
+        bench
+            .compiler
+            .code(&bench.accept(source, standard), "k", &clutch_launch::Variant::default())
+            .unwrap();
+    }
+}
+
+#[test]
+fn a_debugger_can_find_the_source() {
+    let bench = Bench::new();
+    let log = bench.refusal("oops", "-g");
+    assert_eq!(std::fs::read_to_string(log.split_once(":1:").unwrap().0).unwrap(), "oops");
+}

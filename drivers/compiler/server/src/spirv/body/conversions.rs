@@ -93,8 +93,12 @@ impl Body<'_, '_> {
             } else {
                 integer_name(to.bits(), to_signed)
             };
-            let suffixes =
-                [length_suffix(&to).as_str(), if saturates { "_sat" } else { "" }, rounding.unwrap_or("")].concat();
+            let suffixes = [
+                length_suffix(&to).as_str(),
+                if saturates { "_sat" } else { "" },
+                rounding.unwrap_or(""),
+            ]
+            .concat();
             return Ok(self.builtin_result(
                 &format!("convert_{scalar}{}", suffixes),
                 &[Argument::new(value, !from_signed)],

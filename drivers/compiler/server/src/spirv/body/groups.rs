@@ -3,7 +3,9 @@
 use super::super::Result;
 use super::super::mangle::{Argument, signed, unsigned};
 use super::super::types::{INT, Type, Value};
+use super::conversions::length_suffix;
 use super::{Body, Translated};
+use crate::reflect::integer_name;
 use rspirv::spirv::{GroupOperation, Op, Scope};
 
 const LOCAL_AND_GLOBAL_FENCE: u32 = 3;
@@ -22,13 +24,15 @@ fn reduction(op: Op) -> Option<(&'static str, bool)> {
         }
         Op::GroupUMin | Op::GroupNonUniformUMin => ("min", true),
         Op::GroupUMax | Op::GroupNonUniformUMax => ("max", true),
-        Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => ("mul", false),
-        Op::GroupNonUniformBitwiseAnd => ("and", false),
-        Op::GroupNonUniformBitwiseOr => ("or", false),
-        Op::GroupNonUniformBitwiseXor => ("xor", false),
-        Op::GroupNonUniformLogicalAnd => ("logical_and", false),
-        Op::GroupNonUniformLogicalOr => ("logical_or", false),
-        Op::GroupNonUniformLogicalXor => ("logical_xor", false),
+        Op::GroupIMulKHR | Op::GroupFMulKHR | Op::GroupNonUniformIMul | Op::GroupNonUniformFMul => {
+            ("mul", false)
+        }
+        Op::GroupBitwiseAndKHR | Op::GroupNonUniformBitwiseAnd => ("and", false),
+        Op::GroupBitwiseOrKHR | Op::GroupNonUniformBitwiseOr => ("or", false),
+        Op::GroupBitwiseXorKHR | Op::GroupNonUniformBitwiseXor => ("xor", false),
+        Op::GroupLogicalAndKHR | Op::GroupNonUniformLogicalAnd => ("logical_and", false),
+        Op::GroupLogicalOrKHR | Op::GroupNonUniformLogicalOr => ("logical_or", false),
+        Op::GroupLogicalXorKHR | Op::GroupNonUniformLogicalXor => ("logical_xor", false),
         _ => return None,
     })
 }
@@ -128,6 +132,15 @@ impl Body<'_, '_> {
                 );
                 self.collective(&name, &[unsigned(self.operand(2)?)])
             }
+            Op::SubgroupShuffleINTEL => self.intel_shuffle("")?,
+            Op::SubgroupShuffleDownINTEL => self.intel_shuffle("_down")?,
+            Op::SubgroupShuffleUpINTEL => self.intel_shuffle("_up")?,
+            Op::SubgroupShuffleXorINTEL => self.intel_shuffle("_xor")?,
+            Op::SubgroupBlockReadINTEL | Op::SubgroupImageBlockReadINTEL => {
+                self.intel_block("read", &self.result.clone())?
+            }
+            Op::SubgroupBlockWriteINTEL => self.intel_block("write", &value?.of)?,
+            Op::SubgroupImageBlockWriteINTEL => self.intel_block("write", &self.operand(2)?.of)?,
             Op::ReadClockKHR => {
                 let scope = self.scope(0).unwrap_or("device");
                 let form = if self.result.length() == 2 { "hilo_" } else { "" };
@@ -189,8 +202,9 @@ impl Body<'_, '_> {
     }
 
     fn group_reduction(&mut self, name: &str, is_unsigned: bool) -> Result<Value> {
-        let is_uniform = (self.at.op as u32) < Op::GroupNonUniformElect as u32;
-        let family = if is_uniform { self.scope(0)? } else { "sub_group_non_uniform" };
+        // A sub-group's uniform operations are among its non-uniform ones.
+        let family =
+            if self.scope(0)? == "work_group" { "work_group" } else { "sub_group_non_uniform" };
         let name = match GroupOperation::from_u32(self.at.word(1)?) {
             Some(GroupOperation::Reduce) => format!("{family}_reduce_{name}"),
             Some(GroupOperation::InclusiveScan) => format!("{family}_scan_inclusive_{name}"),
@@ -200,6 +214,25 @@ impl Body<'_, '_> {
         };
         let cluster = self.unsigned_numbers(3)?;
         Ok(self.by_element(&name, &self.operand(2)?, is_unsigned, &cluster))
+    }
+
+    fn intel_shuffle(&mut self, suffix: &str) -> Result<Value> {
+        let arguments: Vec<_> = self.operands(0)?.into_iter().map(unsigned).collect();
+        Ok(self.builtin_result(&format!("intel_sub_group_shuffle{suffix}"), &arguments))
+    }
+
+    fn intel_block(&mut self, verb: &str, data: &Type) -> Result<Value> {
+        let letter = &integer_name(data.bits(), true)[..1];
+        let name = format!("intel_sub_group_block_{verb}_u{letter}{}", length_suffix(data));
+        let mut arguments: Vec<_> = self.operands(0)?.into_iter().map(unsigned).collect();
+        match &mut arguments[..] {
+            [image, corner, ..] if image.value.of.space().is_none() => {
+                *corner = signed(corner.value.clone())
+            }
+            [pointer, ..] => *pointer = pointer.clone().pointing_to(data.scalar(), verb == "read"),
+            [] => {}
+        }
+        Ok(self.builtin_result(&name, &arguments))
     }
 
     fn async_copy(&mut self) -> Result<Value> {
