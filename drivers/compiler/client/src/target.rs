@@ -1,7 +1,7 @@
 //! Requests for machine code.
 
 use crate::protocol::encode;
-use clutch_launch::{CompiledKernel, Variant};
+use clutch_launch::{CompiledKernel, Variant, nvptx};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,12 @@ impl Target for Variant {
     const BACK_END: BackEnd = BackEnd::Cpu;
     const VERSION: u32 = clutch_launch::VERSION;
     type Code = CompiledKernel;
+}
+
+impl Target for nvptx::Variant {
+    const BACK_END: BackEnd = BackEnd::Nvptx;
+    const VERSION: u32 = nvptx::VERSION;
+    type Code = nvptx::CompiledKernel;
 }
 
 /// A kernel's name and an encoded [`Target`].

@@ -16,6 +16,7 @@ mod descriptors;
 mod enqueue;
 mod entry;
 mod kernel;
+pub mod nvptx;
 pub mod printf;
 mod range;
 pub mod runtime;

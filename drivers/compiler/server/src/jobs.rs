@@ -81,7 +81,9 @@ fn generate(module: Module, flags: Flags, request: &KernelRequest) -> Result<Vec
         BackEnd::Cpu => {
             with_target(request, |variant| cpu::compile(module, kernel, flags, variant))
         }
-        BackEnd::Nvptx => Err(Error::failed("this compiler has no back end for NVIDIA GPUs")),
+        BackEnd::Nvptx => {
+            with_target(request, |variant| crate::nvptx::compile(module, kernel, flags, variant))
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod cpu;
 mod ir;
 pub mod jobs;
 mod link;
+mod nvptx;
 pub mod prepare;
 mod reflect;
 mod serve;

@@ -6,7 +6,7 @@ use clutch_launch::{
     ALIGNMENT, ArgumentKind, ENTRY_SYMBOL, EnqueueImports, Imports, Worker, runtime,
 };
 
-use super::memory::Arena;
+use crate::prepare::Arena;
 use crate::prepare::ir::{Builder, Module, Place, Type, Value, space};
 use crate::prepare::{Item, Parameter, Result, imports};
 

@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use clutch_launch::{Range, Site, WorkItem, Worker};
 
-use super::memory::Arena;
 use super::{entry, switches};
+use crate::prepare::Arena;
 use crate::prepare::Item;
 use crate::prepare::ir::{Builder, Opcode, Value, space};
 

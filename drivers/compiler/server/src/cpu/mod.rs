@@ -14,8 +14,8 @@ use inkwell::module::Module;
 use inkwell::values::{AsValueRef, FunctionValue};
 
 use crate::prepare::enqueue::{self, Block};
-use crate::prepare::{self, Fidelity, Item, Options, Passes, Result, imports, ir};
-use memory::Arena;
+use crate::prepare::{self, Arena, Fidelity, Item, Options, Passes, Result, imports, ir};
+pub use machine::for_module as machine_for;
 
 /// Compiles one kernel of a linked program. The error is a sentence for the program's author.
 pub fn compile(
@@ -65,6 +65,7 @@ fn compile_one(
         has_fma: variant.target.has("fma"),
         fidelity,
         blocks,
+        substitutes: &[],
     };
     let item = prepare::item_function(&passes, kernel, &options)?;
     memory::relax_alignment(item.module());

@@ -61,6 +61,29 @@ pub fn link(module: Module) -> Result<()> {
     }
 }
 
+/// A function of the library that a target puts in the place of a built-in.
+pub struct Substitute {
+    built_in: String,
+    form: String,
+}
+
+impl Substitute {
+    /// `parameters` are mangled, as in `ff` for two floats.
+    pub fn new(name: &str, parameters: &str, form: &str) -> Self {
+        Self { built_in: format!("_Z{}{name}{parameters}", name.len()), form: form.to_owned() }
+    }
+}
+
+/// The library never inlines one built-in into another, so this reaches the vector overloads too.
+pub fn substitute(module: Module, substitutes: &[Substitute]) -> Result<()> {
+    for Substitute { built_in, form } in substitutes {
+        if let Some(usual) = module.function(built_in).filter(|usual| usual.is_used()) {
+            usual.replace_uses(module.declare(form, usual.held_type()));
+        }
+    }
+    link(module)
+}
+
 /// Fails unless all that is still undefined is for the back end.
 pub fn check_resolved(module: Module) -> Result<()> {
     let is_known = |name: &str| name.starts_with("llvm.") || name.starts_with("__clutch_");

@@ -7,6 +7,7 @@
 //! to define the functions in [`imports`].
 
 mod aliasing;
+mod arena;
 mod arguments;
 mod arithmetic;
 mod call_graph;
@@ -28,8 +29,9 @@ use clutch_compiler_client::Flags;
 use clutch_launch::Specialisation;
 
 pub use aliasing::mark_disjoint_parameters;
+pub use arena::Arena;
 pub use item::{Item, Parameter};
-pub use library::{is_from_source, source_name};
+pub use library::{Substitute, is_from_source, source_name};
 pub use optimise::{normalise, optimise};
 pub use passes::Passes;
 
@@ -48,6 +50,7 @@ pub struct Options<'a> {
     pub fidelity: Fidelity,
     /// The blocks that the launch may enqueue.
     pub blocks: &'a [enqueue::Block],
+    pub substitutes: &'a [Substitute],
 }
 
 /// How much of the source's shape the item function keeps.
@@ -95,6 +98,7 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     })?;
     arithmetic::apply_fast_math(passes, options)?;
     library::link(module)?;
+    library::substitute(module, options.substitutes)?;
     arithmetic::settle_rounding(module, options.has_fma);
     passes.stage("linked")?;
 

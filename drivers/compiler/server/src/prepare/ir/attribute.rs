@@ -68,6 +68,10 @@ impl Value {
         self.attach(place, llvm!(LLVMCreateEnumAttribute(self.context(), kind(name), value)));
     }
 
+    pub fn set_attribute_type(self, place: Place, name: &str, ty: Type) {
+        self.attach(place, llvm!(LLVMCreateTypeAttribute(self.context(), kind(name), ty.0)));
+    }
+
     pub fn remove_attributes(self, place: Place, names: &[&str]) {
         for &name in names.iter().filter(|name| self.has_attribute(place, name)) {
             match self.is_function() {

@@ -79,6 +79,10 @@ impl Value {
         }
     }
 
+    pub fn make_ptx_kernel(self) {
+        llvm!(LLVMSetFunctionCallConv(self.0, LLVMCallConv::LLVMPTXKernelCallConv as u32));
+    }
+
     /// Takes the blocks and the debug information of `other`, whose parameters they still use.
     pub fn take_body(self, other: Value) {
         for block in other.blocks() {

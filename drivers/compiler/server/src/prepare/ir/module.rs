@@ -70,6 +70,12 @@ impl Module {
         self.function(name).unwrap_or_else(|| self.add_function(name, ty))
     }
 
+    pub fn declare_variable(self, name: &str, ty: Type, space: u32) -> Value {
+        let variable = Value(llvm!(LLVMAddGlobalInAddressSpace(self.0, ty.0, c"".as_ptr(), space)));
+        variable.set_name(name);
+        variable
+    }
+
     pub fn intrinsic(self, name: &str, overloads: &[Type]) -> Value {
         let id = llvm!(LLVMLookupIntrinsicID(name.as_ptr().cast(), name.len()));
         let start = overloads.as_ptr().cast_mut().cast();

@@ -257,6 +257,13 @@ impl Value {
         llvm!(LLVMIsAtomic(self.0)) != 0
     }
 
+    /// Sets the synchronisation scope of an atomic instruction.
+    pub fn set_scope(self, name: &str) {
+        let context = llvm!(LLVMGetValueContext(self.0));
+        let scope = llvm!(LLVMGetSyncScopeID(context, name.as_ptr().cast(), name.len()));
+        llvm!(LLVMSetAtomicSyncScopeID(self.0, scope));
+    }
+
     /// Of a load or store.
     pub fn is_volatile(self) -> bool {
         llvm!(LLVMGetVolatile(self.0)) != 0
