@@ -1,0 +1,15 @@
+//! Owners of the CUDA driver API's objects.
+//!
+//! Work on a stream needs its context to be current: see [`Context::enter`]. Making and dropping an
+//! object enter the context themselves.
+
+mod api;
+mod gpu;
+mod memory;
+mod module;
+mod stream;
+
+pub use gpu::{Attribute, Context, Gpu, driver_version, gpus};
+pub use memory::{Block, BlockKind, is_pageable};
+pub use module::Function;
+pub use stream::{Event, Rows, Stream};

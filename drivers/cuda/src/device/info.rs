@@ -1,0 +1,100 @@
+//! What a GPU says of itself. The compiler's side answers for the language.
+
+use super::Device;
+use crate::cuda::{Attribute, Block, driver_version};
+use crate::kernel::grids::MAX_ITEM_SIZES;
+use clutch_driver_api::sdk::Value;
+use clutch_launch::MAX_WORK_GROUP_SIZE;
+use clutch_launch::nvptx::SUB_GROUP_SIZE;
+use opencl_sys::*;
+
+const NVIDIA: u32 = 0x10de;
+const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED
+    | CL_DEVICE_ATOMIC_ORDER_ACQ_REL
+    | CL_DEVICE_ATOMIC_ORDER_SEQ_CST
+    | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+    | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+/// Of the local arena, for the work-group collectives and for the alignment of arguments.
+const RESERVED_LOCAL_MEMORY: u32 = 16 << 10;
+
+impl Device {
+    pub fn query(&self, key: u32) -> Option<Value> {
+        let answer =
+            self.identity(key).or_else(|| self.execution(key)).or_else(|| self.memory(key));
+        answer.or_else(|| self.frontend.device_query(key))
+    }
+
+    fn identity(&self, key: u32) -> Option<Value> {
+        let (cuda, attribute) = (driver_version, |which| self.gpu.attribute(which));
+        Some(match key {
+            CL_DEVICE_TYPE => CL_DEVICE_TYPE_GPU.into(),
+            CL_DEVICE_NAME => self.name.as_str().into(),
+            CL_DEVICE_VENDOR => "NVIDIA Corporation".into(),
+            CL_DEVICE_VENDOR_ID => NVIDIA.into(),
+            CL_DEVICE_VERSION => {
+                format!("OpenCL 3.1 Clutch on CUDA {}.{}", cuda() / 1000, cuda() % 1000 / 10).into()
+            }
+            CL_DEVICE_UUID_KHR => self.uuid.into(),
+            CL_DRIVER_UUID_KHR => (*b"Clutch for CUDA\0").into(),
+            CL_DEVICE_PCI_BUS_INFO_KHR => {
+                let address = [Attribute::PciDomain, Attribute::PciBus, Attribute::PciDevice];
+                let [domain, bus, device] = address.map(attribute);
+                [domain, bus, device, 0].into()
+            }
+            CL_DEVICE_AVAILABLE => (!self.loss.is_completed()).into(),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => (attribute(Attribute::ClockKilohertz) / 1000).into(),
+            _ => return None,
+        })
+    }
+
+    fn execution(&self, key: u32) -> Option<Value> {
+        Some(match key {
+            CL_DEVICE_MAX_COMPUTE_UNITS => self.multiprocessors.into(),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => MAX_ITEM_SIZES.into(),
+            CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => u64::from(SUB_GROUP_SIZE).into(),
+            CL_DEVICE_MAX_NUM_SUB_GROUPS => (MAX_WORK_GROUP_SIZE / SUB_GROUP_SIZE).into(),
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL => [u64::from(SUB_GROUP_SIZE)].into(),
+            CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
+            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => {
+                (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE).into()
+            }
+            CL_DEVICE_PROFILING_TIMER_RESOLUTION => 1000usize.into(),
+            // Half of CUDA's room, since the header and the padding need some.
+            CL_DEVICE_MAX_PARAMETER_SIZE => 2048usize.into(),
+            CL_DEVICE_PRINTF_BUFFER_SIZE => (1usize << 20).into(),
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR..=CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => {
+                1u32.into()
+            }
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => 2u32.into(),
+            _ => return None,
+        })
+    }
+
+    fn memory(&self, key: u32) -> Option<Value> {
+        let attribute = |which| self.gpu.attribute(which);
+        let largest_allocation = (self.memory / 2) & !4095;
+        Some(match key {
+            CL_DEVICE_GLOBAL_MEM_SIZE => self.memory.into(),
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE => largest_allocation.into(),
+            CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => {
+                (largest_allocation / 16).clamp(1 << 16, 1 << 28).into()
+            }
+            CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => u64::from(attribute(Attribute::CacheSize)).into(),
+            CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => 128u32.into(),
+            CL_DEVICE_MEM_BASE_ADDR_ALIGN => (8 * Block::ALIGNMENT as u32).into(),
+            CL_DEVICE_HOST_UNIFIED_MEMORY => attribute(Attribute::Integrated).into(),
+            CL_DEVICE_ERROR_CORRECTION_SUPPORT => attribute(Attribute::ErrorCorrection).into(),
+            CL_DEVICE_LOCAL_MEM_TYPE => CL_LOCAL.into(),
+            CL_DEVICE_LOCAL_MEM_SIZE => u64::from(self.local_memory - RESERVED_LOCAL_MEMORY).into(),
+            // Elsewhere the host must not touch managed memory while any kernel runs.
+            CL_DEVICE_SVM_CAPABILITIES if attribute(Attribute::ConcurrentManagedAccess) == 1 => {
+                CL_DEVICE_SVM_COARSE_GRAIN_BUFFER.into()
+            }
+            CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => ATOMICS.into(),
+            CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+                (ATOMICS | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM).into()
+            }
+            _ => return None,
+        })
+    }
+}

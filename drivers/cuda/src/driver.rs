@@ -1,0 +1,185 @@
+//! The driver, as the SDK sees it.
+
+use crate::cuda::{self, BlockKind};
+use crate::device::{Device, OLDEST_ARCHITECTURE};
+use crate::kernel::Kernel;
+use crate::objects::{Memory, Object};
+use crate::program::Program;
+use crate::stream::Stream;
+use clutch_compiler_sdk::{Frontend, images};
+use clutch_driver_api::abi::{self, SamplerRequest, SharedRequest, Ticket};
+use clutch_driver_api::sdk::*;
+use opencl_sys::{CL_DEVICE_TYPE_GPU, CL_QUEUE_PRIORITY_HIGH_KHR};
+use std::ffi::CStr;
+use std::sync::Arc;
+
+/// The extensions that need the driver's help, beside the compiler's.
+const EXTENSIONS: &[&str] =
+    &["cl_khr_device_uuid", "cl_khr_image2d_from_buffer", "cl_khr_pci_bus_info"];
+/// What the compiler offers and a GPU lacks.
+const MISSING: &[&str] =
+    &["__opencl_c_atomic_scope_all_devices", "__opencl_c_device_enqueue", "__opencl_c_pipes"];
+
+pub struct Cuda(Host);
+
+type Outcome<T> = Result<Allocation<T>>;
+
+impl Driver for Cuda {
+    const NAME: &'static CStr = c"cuda";
+    const DEVICE_TYPES: u64 = CL_DEVICE_TYPE_GPU;
+
+    type Device = Device;
+    type Context = ();
+    type Memory = Memory;
+    type Stream = Stream;
+    type Program = Program;
+    type Kernel = Arc<Kernel>;
+    type Object = Object;
+
+    fn start(host: Host) -> Result<Self> {
+        Ok(Self(host))
+    }
+
+    fn devices(&self) -> Result<Vec<Listed<Device>>> {
+        let host = self.0;
+        let note = |why: String| host.log(abi::LOG_INFO, format_args!("no NVIDIA GPU: {why}"));
+        let Ok(gpus) = cuda::gpus().map_err(note) else { return Ok(Vec::new()) };
+        let profile = clutch_compiler_sdk::profile(EXTENSIONS, |name| !MISSING.contains(&name));
+        let frontend = Arc::new(Frontend::new(host, profile));
+        let mut listed = Vec::new();
+        for (domain, gpu) in (abi::DOMAIN_HOST + 1..).zip(gpus) {
+            let device = Device::new(host, frontend.clone(), gpu)?;
+            if device.architecture < OLDEST_ARCHITECTURE {
+                host.log(abi::LOG_WARN, format_args!("{} is too old to be used", device.name));
+            } else {
+                listed.push(Listed::new(device, domain).taking_waits());
+            }
+        }
+        Ok(listed)
+    }
+
+    fn device_query(&self, device: &Arc<Device>, key: u32) -> Option<Value> {
+        device.query(key)
+    }
+
+    fn open(&self, devices: &[Arc<Device>]) -> Result<()> {
+        devices.iter().try_for_each(|device| device.engine().map(drop))
+    }
+
+    fn allocate(
+        &self,
+        _: &Arc<()>,
+        on: &Arc<Device>,
+        request: &abi::MemoryRequest,
+    ) -> Outcome<Memory> {
+        let memory = Memory::new(&*on.engine()?, BlockKind::Device, request.length, 1)?;
+        let address = memory.address();
+        Ok(Allocation::new(memory).with_device_address(address))
+    }
+
+    fn stream(
+        &self,
+        _: &Arc<()>,
+        on: &Arc<Device>,
+        request: &abi::StreamRequest,
+    ) -> Result<Stream> {
+        Stream::new(on, -i32::from(request.priority == CL_QUEUE_PRIORITY_HIGH_KHR))
+    }
+
+    fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {
+        stream.submit(batch)
+    }
+
+    fn flush(&self, stream: &Arc<Stream>) {
+        stream.flush();
+    }
+
+    fn poll(&self, stream: &Arc<Stream>) {
+        stream.poll();
+    }
+
+    fn wait(&self, stream: &Arc<Stream>, ticket: Ticket) {
+        stream.wait(ticket);
+    }
+
+    fn compile(
+        &self,
+        _: &Arc<()>,
+        on: &Arc<Device>,
+        what: &Compilation,
+        log: &mut String,
+    ) -> Result<Program> {
+        on.frontend.compile(what, log).map(|compiled| Program::new(on, compiled))
+    }
+
+    fn link(
+        &self,
+        _: &Arc<()>,
+        on: &Arc<Device>,
+        inputs: &[Arc<Program>],
+        options: &[u8],
+        log: &mut String,
+    ) -> Result<Program> {
+        let inputs: Vec<_> = inputs.iter().map(|input| &input.module.program).collect();
+        on.frontend.link(&inputs, options, log).map(|linked| Program::new(on, linked))
+    }
+
+    fn load(&self, _: &Arc<()>, on: &Arc<Device>, binary: &[u8]) -> Result<Program> {
+        on.frontend.load(binary).map(|loaded| Program::new(on, loaded))
+    }
+
+    fn serialise(&self, program: &Arc<Program>) -> Result<Vec<u8>> {
+        Ok(program.binary())
+    }
+
+    fn program_query(&self, program: &Arc<Program>, key: u32) -> Option<Value> {
+        clutch_compiler_sdk::program_query(&program.module.program, key)
+    }
+
+    fn kernel(&self, program: &Arc<Program>, name: &str) -> Result<(Arc<Kernel>, KernelInfo)> {
+        program.kernel(name).map(|kernel| (kernel.clone(), kernel.info()))
+    }
+
+    fn local_size(
+        &self,
+        kernel: &Arc<Arc<Kernel>>,
+        _: &Arc<Device>,
+        range: &abi::Range,
+    ) -> Option<[u64; 3]> {
+        Some(kernel.local_size(range.global.map(|size| size.max(1))))
+    }
+}
+
+impl Images for Cuda {
+    fn formats(&self, _: &Arc<Device>, image_type: u32, _: u64) -> Result<Vec<[u32; 2]>> {
+        Ok(images::formats(image_type))
+    }
+
+    fn image(&self, _: &Arc<()>, on: &Arc<Device>, request: &Image<Self>) -> Result<Object> {
+        Object::image(&*on.engine()?, request.memory, &request.layout)
+    }
+
+    fn sampler(&self, _: &Arc<()>, _: &Arc<Device>, request: &SamplerRequest) -> Result<Object> {
+        Ok(Object::Sampler(images::sampler_bits(request)))
+    }
+}
+
+impl SharedMemory for Cuda {
+    fn allocate_shared(
+        &self,
+        _: &Arc<()>,
+        on: &Arc<Device>,
+        request: &SharedRequest,
+    ) -> Outcome<Memory> {
+        let kind = match request.kind {
+            abi::SHARED_COARSE => BlockKind::Managed,
+            abi::SHARED_STAGING => BlockKind::Pinned,
+            _ => return Err(Error::unsupported("this kind of shared memory")),
+        };
+        let memory = Memory::new(&*on.engine()?, kind, request.length, request.alignment)?;
+        let address = memory.address();
+        // SAFETY: the host reaches both kinds at this address, until the memory is dropped.
+        Ok(unsafe { Allocation::at_host_address(memory, address as *mut u8) }
+            .with_device_address(address))
+    }
+}

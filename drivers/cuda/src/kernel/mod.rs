@@ -1,0 +1,106 @@
+//! Kernels and their code.
+
+pub mod grids;
+mod launch;
+mod print;
+mod variants;
+
+pub use launch::Launched;
+
+use crate::cuda::{Block, Function};
+use crate::engine::Engine;
+use crate::program::Module;
+use crate::spares::lock;
+use clutch_compiler_client::Kernel as Reflection;
+use clutch_driver_api::abi::{LOG_INFO, LOG_WARN};
+use clutch_driver_api::{Error, KernelInfo, Result};
+use clutch_launch::nvptx::{CompiledKernel, SUB_GROUP_SIZE};
+use clutch_launch::{ENTRY_SYMBOL, MAX_WORK_GROUP_SIZE, Specialisation, Variables};
+use opencl_sys::CL_OUT_OF_RESOURCES;
+use std::sync::{Arc, Mutex};
+use variants::Variants;
+
+/// One kernel of a program. All the application's objects for it share this, and so its code.
+pub struct Kernel {
+    module: Arc<Module>,
+    index: usize,
+    name: Arc<str>,
+    variants: Mutex<Variants<Arc<Code>>>,
+}
+
+/// One variant, loaded.
+struct Code {
+    /// Without its PTX.
+    compiled: CompiledKernel,
+    function: Function,
+    variables: u64,
+}
+
+impl Kernel {
+    pub fn new(module: Arc<Module>, index: usize) -> Self {
+        let name = module.program.kernels()[index].name.as_str().into();
+        Self { module, index, name, variants: Mutex::default() }
+    }
+
+    /// Each variant keeps to the registers that its work-groups can have, so any size will do.
+    pub fn info(&self) -> KernelInfo {
+        let required = self.reflection().required_work_group_size.map(|it| it.iter().product());
+        KernelInfo {
+            max_work_group_size: MAX_WORK_GROUP_SIZE.min(required.unwrap_or(u32::MAX)).into(),
+            preferred_multiple: SUB_GROUP_SIZE.into(),
+            sub_group_size: SUB_GROUP_SIZE,
+            ..clutch_compiler_sdk::kernel_info(self.reflection())
+        }
+    }
+
+    fn reflection(&self) -> &Reflection {
+        &self.module.program.kernels()[self.index]
+    }
+
+    /// The local size of a launch that gives none.
+    pub fn local_size(&self, global: [u64; 3]) -> [u64; 3] {
+        let (kernel, device) = (self.reflection(), &self.module.device);
+        match kernel.required_work_group_size {
+            Some(required) => required.map(u64::from),
+            None => grids::choose_local_size(global, device.multiprocessors.into()),
+        }
+    }
+
+    fn compile(&self, engine: &Engine, assumed: &Specialisation) -> Result<Arc<Code>> {
+        let (device, name) = (&self.module.device, &self.name);
+        device.host.log(LOG_INFO, format_args!("kernel '{name}' gets GPU code for {assumed:?}"));
+        self.load(engine, assumed).map(Arc::new).map_err(|error| {
+            let message = format!("no code for kernel '{name}': {}", error.message);
+            device.host.log(LOG_WARN, &message);
+            Error::new(error.code, message)
+        })
+    }
+
+    fn load(&self, engine: &Engine, assumed: &Specialisation) -> Result<Code> {
+        let Module { device, program, .. } = &*self.module;
+        let mut compiled = device
+            .frontend
+            .compiler
+            .code(program, &self.name, &device.variant(assumed.clone()))
+            .map_err(|error| Error::new(CL_OUT_OF_RESOURCES, error))?;
+        let ptx = std::mem::take(&mut compiled.ptx);
+        let function = Function::load(engine.context, &ptx, ENTRY_SYMBOL, device.local_memory)?;
+        let variables = compiled.variables.take().map(|it| self.variables(engine, &it));
+        Ok(Code { compiled, function, variables: variables.transpose()?.unwrap_or(0) })
+    }
+
+    /// The address of the program's variables, which the first kernel to need them makes.
+    fn variables(&self, engine: &Engine, variables: &Variables) -> Result<u64> {
+        let place = |address: u64| address.next_multiple_of(variables.alignment);
+        let mut block = lock(&self.module.variables);
+        if block.is_none() {
+            *block = Some(engine.upload(variables.size + variables.alignment, |address| {
+                let padding = (place(address) - address) as usize;
+                let mut bytes = vec![0; padding + variables.size as usize];
+                variables.initialise(&mut bytes[padding..], place(address));
+                bytes
+            })?);
+        }
+        Ok(place(block.as_ref().map_or(0, Block::address)))
+    }
+}
