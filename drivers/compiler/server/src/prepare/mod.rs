@@ -11,6 +11,7 @@ mod arena;
 mod arguments;
 mod arithmetic;
 mod call_graph;
+mod debugger;
 pub mod enqueue;
 pub mod generic;
 pub mod imports;
@@ -88,6 +89,9 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     call_graph::refuse_recursion(kernel)?;
     let mut item = Item::new(kernel, kernel_name, variables.used_by(module), options)?;
 
+    if options.fidelity == Fidelity::Variables {
+        debugger::describe_shared_variables(module);
+    }
     aliasing::forget_restrict(module);
     arithmetic::guard_division(module);
     printf::lower(module)?;

@@ -3,6 +3,7 @@
 mod bench;
 mod binaries;
 mod cache;
+mod code;
 mod fuzz;
 mod linking;
 mod source;

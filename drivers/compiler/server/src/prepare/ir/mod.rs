@@ -16,6 +16,7 @@ macro_rules! llvm {
 
 mod attribute;
 mod builder;
+mod debug;
 mod function;
 mod loops;
 mod module;
