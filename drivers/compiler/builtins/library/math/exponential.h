@@ -28,11 +28,10 @@ HELPER Reduced reduce_by_ln2(T x) {
 // 2^(n + offset), which must be normal.
 HELPER T doublings(Reduced k, int offset) { return from_bits((k.biased + offset - BIAS) << FRACTION_BITS); }
 
-// x 2^n. With two factors it overflows and underflows as it should.
-HELPER T scale(T x, Reduced k) {
-    Bits first = k.biased >> 1;
-    return x * from_bits(first << FRACTION_BITS) * from_bits((k.biased - first) << FRACTION_BITS);
-}
+BUILTIN __attribute__((const)) T __clutch_scale(T x, T n, Bits biased);
+
+// x 2^n.
+HELPER T scale(T x, Reduced k) { return __clutch_scale(x, k.n, k.biased); }
 
 // factor e^x. If x is out of range its low part may be anything.
 HELPER T wide_exp(Wide x, T factor) {

@@ -3,6 +3,7 @@
 mod check;
 mod entry;
 mod fibers;
+mod lanewise;
 mod machine;
 mod memory;
 mod simd;
@@ -65,7 +66,7 @@ fn compile_one(
         has_fma: variant.target.has("fma"),
         fidelity,
         blocks,
-        substitutes: &[],
+        substitutes: &lanewise::substitutes(&variant.target),
     };
     let item = prepare::item_function(&passes, kernel, &options)?;
     memory::relax_alignment(item.module());
@@ -109,6 +110,7 @@ fn compile_one(
     if !flags.debug {
         module.strip_debug_info();
     }
+    lanewise::lower(ir::Module::of(&module));
     entry::export(built.function, kernel);
     machine::tune(ir::Module::of(&module), &variant.target, fidelity);
     passes.stage("entry")?;

@@ -19,6 +19,8 @@ const DUMP_VARIABLE: &str = "CLUTCH_COMPILER_DUMP";
 const LLVM_OPTIONS: &[&std::ffi::CStr] = &[
     c"clutch-compiler",
     c"-unroll-threshold-default=300",
+    // Only the NVPTX back end unrolls in part.
+    c"-unroll-partial-threshold=300",
     // A peeled iteration only gives the vectoriser more code.
     c"-unroll-allow-peeling=false",
 ];

@@ -127,6 +127,13 @@ impl Builder {
         Value(llvm!(LLVMBuildExtractElement(self.raw, vector.0, self.module.i32(lane).0, UNNAMED)))
     }
 
+    /// These lanes of `left` followed by `right`.
+    pub fn shuffle(&self, left: Value, right: Value, lanes: impl Iterator<Item = u32>) -> Value {
+        let mut lanes: Vec<_> = lanes.map(|lane| self.module.i32(lane).0).collect();
+        let mask = llvm!(LLVMConstVector(lanes.as_mut_ptr(), lanes.len() as u32));
+        Value(llvm!(LLVMBuildShuffleVector(self.raw, left.0, right.0, mask, UNNAMED)))
+    }
+
     /// A structure, array or vector.
     pub fn aggregate(&self, ty: Type, members: &[Value]) -> Value {
         (0..).zip(members).fold(ty.poison(), |whole, (index, member)| {

@@ -79,6 +79,10 @@ impl Type {
         }
     }
 
+    pub fn vector(self, lanes: u32) -> Type {
+        Type(llvm!(LLVMVectorType(self.0, lanes)))
+    }
+
     pub fn array(self, length: u64) -> Type {
         Type(llvm!(LLVMArrayType2(self.0, length)))
     }
