@@ -1,1 +1,17 @@
 //! The OpenCL platform that presents the devices of all Clutch drivers.
+//!
+//! Three layers, each using only those after it: `api` turns C arguments into checked values,
+//! `core` holds the objects and orders their commands, and `registry` finds and starts drivers.
+// Some constants of the OpenCL headers have lower-case letters, and are used as patterns.
+#![allow(non_upper_case_globals)]
+
+#[macro_use]
+mod error;
+#[macro_use]
+mod core;
+
+mod api;
+mod observe;
+mod process;
+mod registry;
+mod sync;

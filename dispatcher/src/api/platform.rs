@@ -1,0 +1,55 @@
+//! The platform.
+
+use super::prelude::*;
+use crate::core::device::{Versioned, version};
+use crate::core::platform::Platform;
+
+/// Every file that was looked at for drivers, and what became of it, as JSON.
+const CL_PLATFORM_REPORT_CLUTCH: cl_platform_info = 0x10C00;
+
+/// A null handle means our platform, as there is no other.
+pub fn platform_of(handle: Handle<Platform>) -> Result<&'static Arc<Platform>> {
+    handle.optional()?;
+    Ok(Platform::get())
+}
+
+#[entry(clIcdGetPlatformIDsKHR)]
+fn get_platform_ids(platforms: Listing<Handle<Platform>>) -> Result<()> {
+    platforms.ensure_wanted()?;
+    platforms.fill([Handle::of(Platform::get())].into_iter());
+    Ok(())
+}
+
+#[entry(clGetPlatformInfo)]
+fn get_platform_info(
+    platform: Handle<Platform>,
+    name: cl_platform_info,
+    info: Info,
+) -> Result<Answer> {
+    let platform = platform_of(platform)?;
+    match name {
+        CL_PLATFORM_PROFILE => info.text("FULL_PROFILE"),
+        CL_PLATFORM_VERSION => info.text(concat!("OpenCL 3.1 Clutch ", env!("CARGO_PKG_VERSION"))),
+        CL_PLATFORM_NUMERIC_VERSION => info.value::<cl_version>(version([3, 1, 0])),
+        CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => info.text("Clutch"),
+        CL_PLATFORM_ICD_SUFFIX_KHR => info.text("CLUTCH"),
+        CL_PLATFORM_EXTENSIONS => info.text(Versioned::names(&platform.extensions())),
+        CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+            info.list(&Versioned::encode(&platform.extensions()))
+        }
+        CL_PLATFORM_HOST_TIMER_RESOLUTION => info.value::<cl_ulong>(1),
+        CL_PLATFORM_REPORT_CLUTCH => info.text(platform.report()),
+        _ => info.unknown(name),
+    }
+}
+
+/// A hint, and there is nothing to give back: the compiler is not in this process.
+#[entry(clUnloadPlatformCompiler)]
+fn unload_platform_compiler(platform: Handle<Platform>) -> Result<()> {
+    platform.get().map(drop)
+}
+
+#[entry(clUnloadCompiler)]
+fn unload_compiler() -> Result<()> {
+    Ok(())
+}

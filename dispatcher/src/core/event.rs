@@ -1,0 +1,297 @@
+//! Events: the status of a command, and all who wait for it to change.
+
+use std::sync::atomic::{AtomicI32, Ordering};
+use std::sync::{Arc, MutexGuard, OnceLock};
+
+use clutch_driver_api::abi;
+use opencl_sys::*;
+
+use super::context::Context;
+use super::object::{Header, Kind};
+use super::queue::Queue;
+use super::schedule::{self, Job, Lane};
+use super::service;
+use crate::error::Result;
+use crate::observe::now;
+use crate::sync::{Lock, Signal};
+
+#[repr(C)]
+pub struct Event {
+    header: Header,
+    pub command_type: cl_command_type,
+    /// When it was enqueued, if it is profiled.
+    queued: Option<u64>,
+    /// Only falls, and only under the lock of `state`.
+    status: AtomicI32,
+    state: Lock<State>,
+    changed: Signal,
+    submission: OnceLock<Submission>,
+    owner: Owner,
+}
+
+object!(Event, CL_INVALID_EVENT, |event| Some(event.context()), {
+    format!("of command type {:#x}", event.command_type)
+});
+
+pub enum Owner {
+    Queue(Arc<Queue>),
+    /// Of a user event, or of a transfer that the dispatcher makes by itself.
+    Context(Arc<Context>),
+}
+
+/// Where a driver has the command.
+pub struct Submission {
+    pub lane: Arc<Lane>,
+    pub ticket: abi::Ticket,
+}
+
+/// What a driver has reported of a batch so far.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    pub status: cl_int,
+    pub times: abi::Times,
+}
+
+type Callback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
+
+#[derive(Default)]
+#[allow(clippy::vec_box)] // Jobs move from list to list.
+struct State {
+    /// Jobs that cannot go on until this command is submitted, or has ended.
+    waiters: Vec<Box<Job>>,
+    /// Each with the status that it waits for.
+    callbacks: Vec<(cl_int, Callback)>,
+    sleepers: u32,
+    /// The command's own job while a driver has it.
+    in_flight: Option<Box<Job>>,
+    reports: usize,
+    outcome: Outcome,
+    submitted: u64,
+}
+
+impl Event {
+    pub fn new(owner: Owner, command_type: cl_command_type, profiled: bool) -> Arc<Self> {
+        let status = if command_type == CL_COMMAND_USER { CL_SUBMITTED } else { CL_QUEUED };
+        Arc::new(Self {
+            header: Header::new(Kind::Event),
+            command_type,
+            queued: profiled.then(now),
+            status: AtomicI32::new(status),
+            state: Lock::default(),
+            changed: Signal::default(),
+            submission: OnceLock::new(),
+            owner,
+        })
+    }
+
+    pub fn queue(&self) -> Option<&Arc<Queue>> {
+        match &self.owner {
+            Owner::Queue(queue) => Some(queue),
+            Owner::Context(_) => None,
+        }
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        match &self.owner {
+            Owner::Queue(queue) => &queue.context,
+            Owner::Context(context) => context,
+        }
+    }
+
+    #[inline]
+    pub fn status(&self) -> cl_int {
+        self.status.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    pub fn is_profiled(&self) -> bool {
+        self.queued.is_some()
+    }
+
+    pub fn submission(&self) -> Option<&Submission> {
+        self.submission.get()
+    }
+
+    /// The status, after asking the driver for news.
+    pub fn poll(&self) -> cl_int {
+        if let Some(submission) = self.submission().filter(|_| !self.has_ended()) {
+            submission.lane.stream.poll();
+        }
+        self.status()
+    }
+
+    /// Blocks until the command has ended, and gives its status. The driver may use this thread.
+    pub fn wait(&self) -> cl_int {
+        if !self.has_ended() {
+            self.sleep_until(|| self.has_ended() || self.submission().is_some());
+            if let Some(submission) = self.submission().filter(|_| !self.has_ended()) {
+                submission.lane.stream.wait(submission.ticket);
+            }
+            self.sleep_until(|| self.has_ended());
+        }
+        if self.status() < 0 {
+            service::settle();
+        }
+        self.status()
+    }
+
+    fn sleep_until(&self, condition: impl Fn() -> bool) {
+        if condition() {
+            return;
+        }
+        let mut state = self.state.lock();
+        state.sleepers += 1;
+        while !condition() {
+            state = self.changed.wait(state);
+        }
+        state.sleepers -= 1;
+    }
+
+    /// Calls `callback` once the status is `wanted` or beyond.
+    pub fn on_status(self: &Arc<Self>, wanted: cl_int, callback: Callback) {
+        let mut state = self.state.lock();
+        state.callbacks.push((wanted, callback));
+        self.call_back(state);
+    }
+
+    /// The times of `CL_PROFILING_COMMAND_QUEUED` to `CL_PROFILING_COMMAND_COMPLETE`.
+    pub fn profile(&self) -> Result<[u64; 5]> {
+        let code = CL_PROFILING_INFO_NOT_AVAILABLE;
+        let Some(queued) = self.queued else {
+            bail!(code, "the event is not of a queue with CL_QUEUE_PROFILING_ENABLE")
+        };
+        ensure!(self.poll() == CL_COMPLETE, code, "the command is not complete");
+        let state = self.state.lock();
+        let times = state.outcome.times;
+        // A device's clock is matched to the host's only so well.
+        let mut latest = 0;
+        Ok([queued, state.submitted, times.start, times.end, times.complete].map(|time| {
+            latest = latest.max(time);
+            latest
+        }))
+    }
+
+    pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {
+        let state = self.state.lock();
+        ensure!(!self.has_ended(), CL_INVALID_OPERATION, "the user event has a status already");
+        self.change(state, status);
+        Ok(())
+    }
+
+    /// Keeps `job` until this event changes, or gives it back if it need not wait.
+    pub(super) fn hold(&self, job: Box<Job>, until_submitted: bool) -> Option<Box<Job>> {
+        let mut state = self.state.lock();
+        if self.has_ended() || until_submitted && self.submission().is_some() {
+            return Some(job);
+        }
+        state.waiters.push(job);
+        None
+    }
+
+    /// The driver has accepted `job`. Gives it back if all its commands have been reported already,
+    /// so a command never ends, nor lets its successor into the stream, during its own `submit`.
+    pub(super) fn accept(
+        self: &Arc<Self>,
+        mut job: Box<Job>,
+        submission: Submission,
+        time: u64,
+    ) -> Option<Box<Job>> {
+        let mut state = self.state.lock();
+        state.submitted = time;
+        let _ = self.submission.set(submission);
+        let ended = if state.reports == job.commands {
+            job.outcome = state.outcome;
+            Some(job)
+        } else {
+            state.in_flight = Some(job);
+            None
+        };
+        self.change(state, CL_SUBMITTED);
+        ended
+    }
+
+    pub(super) fn report_running(self: &Arc<Self>) {
+        let state = self.state.lock();
+        self.status.fetch_min(CL_RUNNING, Ordering::Release);
+        self.call_back(state);
+    }
+
+    /// One command of the batch has ended. Gives the job if it was the last.
+    pub(super) fn report_end(&self, status: cl_int, times: abi::Times) -> Option<Box<Job>> {
+        let mut state = self.state.lock();
+        let (first, outcome) = (state.reports == 0, &mut state.outcome);
+        if outcome.status == CL_COMPLETE {
+            outcome.status = status;
+        }
+        outcome.times = abi::Times {
+            start: if first { times.start } else { outcome.times.start.min(times.start) },
+            end: outcome.times.end.max(times.end),
+            complete: outcome.times.complete.max(times.complete),
+        };
+        state.reports += 1;
+        let reports = state.reports;
+        let mut job = state.in_flight.take_if(|job| job.commands == reports)?;
+        job.outcome = state.outcome;
+        Some(job)
+    }
+
+    pub(super) fn end(self: &Arc<Self>, mut outcome: Outcome) {
+        let mut state = self.state.lock();
+        if self.is_profiled() && outcome.times.end == 0 {
+            let end = now();
+            if state.submitted == 0 {
+                state.submitted = end;
+            }
+            outcome.times = abi::Times { start: state.submitted, end, complete: end };
+        }
+        state.outcome = outcome;
+        self.change(state, outcome.status);
+    }
+
+    fn change(self: &Arc<Self>, mut state: MutexGuard<State>, status: cl_int) {
+        self.status.store(self.status().min(status), Ordering::Release);
+        let (waiters, sleepers) = (std::mem::take(&mut state.waiters), state.sleepers);
+        let due = self.take_due(&mut state);
+        drop(state);
+        if sleepers > 0 {
+            self.changed.notify_all();
+        }
+        if !waiters.is_empty() {
+            schedule::resume(waiters);
+        }
+        self.deliver(due);
+    }
+
+    fn call_back(self: &Arc<Self>, mut state: MutexGuard<State>) {
+        let due = self.take_due(&mut state);
+        drop(state);
+        self.deliver(due);
+    }
+
+    /// The callbacks whose time has come, each with the status to tell it, earliest first.
+    #[inline]
+    fn take_due(&self, state: &mut State) -> Vec<(cl_int, Callback)> {
+        if state.callbacks.is_empty() {
+            return Vec::new();
+        }
+        let status = self.status();
+        let mut due: Vec<_> = state.callbacks.extract_if(.., |due| status <= due.0).collect();
+        due.sort_by_key(|due| -due.0);
+        if status < 0 {
+            due.iter_mut().for_each(|due| due.0 = status);
+        }
+        due
+    }
+
+    #[inline]
+    fn deliver(self: &Arc<Self>, due: Vec<(cl_int, Callback)>) {
+        if !due.is_empty() {
+            let event = self.clone();
+            service::run(move || due.into_iter().for_each(|(status, call)| call(&event, status)));
+        }
+    }
+}

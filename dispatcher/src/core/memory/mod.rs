@@ -1,0 +1,326 @@
+//! Buffers, sub-buffers, images and pipes.
+
+mod coherence;
+mod format;
+mod image;
+mod region;
+mod storage;
+mod validity;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Weak};
+
+use clutch_driver_api::{abi, host};
+use opencl_sys::*;
+
+pub use coherence::{HOST, Move};
+pub use format::Format;
+pub use image::Image;
+pub use region::Region;
+pub use storage::{PerSite, Storage};
+pub use validity::Copies;
+
+use super::context::Context;
+use super::device::Device;
+use super::object::{Header, Kind};
+use super::schedule::{self, Access, Dependencies, Job, Side, Work};
+use super::service::Destructors;
+use crate::error::Result;
+use crate::sync::Lock;
+
+#[repr(C)]
+pub struct Memory {
+    header: Header,
+    pub shape: Shape,
+    pub flags: cl_mem_flags,
+    pub properties: Vec<cl_mem_properties>,
+    /// Where it starts in its storage.
+    pub offset: usize,
+    pub size: usize,
+    pub mappings: Lock<Mappings>,
+    /// The drivers' images or pipes.
+    objects: PerSite<host::Object>,
+    // The rest is dropped in this order, and must be.
+    pub storage: Arc<Storage>,
+    pub destructors: Destructors,
+    pub parent: Option<Arc<Memory>>,
+    pub context: Arc<Context>,
+}
+
+object!(Memory, CL_INVALID_MEM_OBJECT, |memory| Some(&memory.context), {
+    format!("{} of {} bytes", memory.shape.name(), memory.size)
+});
+
+pub enum Shape {
+    Buffer,
+    Image(Image),
+    Pipe { packet_size: u32, packets: u32 },
+}
+
+impl Shape {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Buffer => "a buffer",
+            Self::Image(_) => "an image",
+            Self::Pipe { .. } => "a pipe",
+        }
+    }
+}
+
+/// What a memory object is to be, checked.
+pub struct Description {
+    pub shape: Shape,
+    pub flags: cl_mem_flags,
+    pub properties: Vec<cl_mem_properties>,
+    pub size: usize,
+}
+
+impl Memory {
+    /// `host` is the application's data: with `CL_MEM_USE_HOST_PTR` to use, else to copy.
+    pub fn new(
+        context: &Arc<Context>,
+        description: Description,
+        host: Option<Region>,
+    ) -> Result<Arc<Self>> {
+        let Description { flags, size, .. } = description;
+        let lent = host.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0).map(|host| host.offset);
+        let storage = Storage::new(context, size, flags, lent);
+        let memory = Self::over(storage, 0, None, context, description);
+        if matches!(memory.shape, Shape::Pipe { .. }) {
+            return Ok(memory);
+        }
+        // Where it is plain which memory will be used, a lack of it is told now.
+        if context.has_one_address_space() {
+            memory.storage.allocation(context, 0)?;
+        }
+        if let (Some(source), None) = (host, lent) {
+            memory.initialise(source)?;
+        }
+        Ok(memory)
+    }
+
+    /// A sub-buffer or an image over the bytes of this object, from `offset` on.
+    pub fn view(self: &Arc<Self>, offset: usize, description: Description) -> Arc<Self> {
+        Self::over(
+            self.storage.clone(),
+            self.offset + offset,
+            Some(self.clone()),
+            &self.context,
+            description,
+        )
+    }
+
+    fn over(
+        storage: Arc<Storage>,
+        offset: usize,
+        parent: Option<Arc<Self>>,
+        context: &Arc<Context>,
+        Description { shape, flags, properties, size }: Description,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            header: Header::new(Kind::Memory),
+            shape,
+            flags,
+            properties,
+            offset,
+            size,
+            mappings: Lock::default(),
+            objects: PerSite::new(context),
+            storage,
+            destructors: Destructors::default(),
+            parent,
+            context: context.clone(),
+        })
+    }
+
+    fn initialise(self: &Arc<Self>, source: Region) -> Result<()> {
+        let (context, storage) = (&self.context, &self.storage);
+        let region = self.image().map_or(Region::linear(0, self.size), Image::whole);
+        if context.sites.len() > 1 || context.shares_host_memory {
+            // SAFETY: the application vouches for the source, and nobody else has the storage yet.
+            unsafe { source.copy_to(&region.moved_by(storage.host_address(context)?)) };
+            storage.record_write(&Access { storage, region, reads: false, writes: true }, HOST);
+            return Ok(());
+        }
+        // With one memory, the bytes go straight there and the host keeps no copy.
+        let source = Side { memory: None, region: source };
+        let work = Work::Copy { source, target: Side::of(self, region) };
+        let job = Job::internal(context, work, 0, Dependencies::new());
+        let event = job.event().clone();
+        schedule::start(job, true);
+        let code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        ensure!(event.wait() == CL_COMPLETE, code, "the data could not be copied to the device");
+        Ok(())
+    }
+
+    pub fn image(&self) -> Option<&Image> {
+        match &self.shape {
+            Shape::Image(image) => Some(image),
+            _ => None,
+        }
+    }
+
+    pub fn is_buffer(&self) -> bool {
+        matches!(self.shape, Shape::Buffer)
+    }
+
+    pub fn object_type(&self) -> cl_mem_object_type {
+        match &self.shape {
+            Shape::Buffer => CL_MEM_OBJECT_BUFFER,
+            Shape::Image(image) => image.image_type,
+            Shape::Pipe { .. } => CL_MEM_OBJECT_PIPE,
+        }
+    }
+
+    /// The `ACCESS_` flags of what kernels may do.
+    #[inline]
+    pub fn kernel_access(&self) -> u32 {
+        match self.flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY) {
+            CL_MEM_READ_ONLY => abi::ACCESS_READ,
+            CL_MEM_WRITE_ONLY => abi::ACCESS_WRITE,
+            _ => abi::ACCESS_READ | abi::ACCESS_WRITE,
+        }
+    }
+
+    /// Where its first byte is in host memory.
+    pub fn host_address(&self) -> Result<usize> {
+        Ok(self.storage.host_address(&self.context)? + self.offset)
+    }
+
+    /// Where its first byte is in the application's own memory, with `CL_MEM_USE_HOST_PTR`.
+    pub fn lent_address(&self) -> Option<usize> {
+        self.storage.lent.map(|address| address + self.offset)
+    }
+
+    /// Where kernels at `site` see its first byte, or 0 if that is not fixed.
+    pub fn device_address(&self, site: usize) -> Result<u64> {
+        let start = self.storage.allocation(&self.context, site)?.device_address();
+        Ok(if start == 0 { 0 } else { start + self.offset as u64 })
+    }
+
+    /// Refuses an object that suits another device of the context, but not this one.
+    #[inline]
+    pub fn ensure_usable_on(&self, device: &Device) -> Result<()> {
+        match &self.shape {
+            Shape::Buffer if self.offset != 0 => {
+                let (offset, alignment) = (self.offset, device.limits().base_alignment);
+                let code = CL_MISALIGNED_SUB_BUFFER_OFFSET;
+                let aligned = offset.is_multiple_of(alignment);
+                ensure!(
+                    aligned,
+                    code,
+                    "{} needs a multiple of {alignment}, not {offset}",
+                    device.name
+                );
+                Ok(())
+            }
+            Shape::Image(image) if self.context.sites.len() > 1 => {
+                image.ensure_supported(device, self.flags)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The driver's image or pipe at a site.
+    pub fn object(&self, index: usize) -> Result<abi::ObjectHandle> {
+        let site = &self.context.sites[index];
+        let (driver, device) = (&site.driver, &site.device.backend);
+        let make = || match &self.shape {
+            Shape::Image(image) => {
+                let memory = self.storage.handle(&self.context, index)?;
+                let request = image.request(memory, self.offset, self.kernel_access());
+                // SAFETY: the pixels are within the storage, which outlives the object.
+                Ok(unsafe { driver.image(device, &request) }?)
+            }
+            &Shape::Pipe { packet_size, packets } => {
+                let unused = (0..self.context.sites.len())
+                    .all(|it| it == index || self.objects.get(it).is_none());
+                ensure!(
+                    unused,
+                    CL_INVALID_OPERATION,
+                    "a pipe stays with the device that used it first"
+                );
+                Ok(driver.pipe(device, packet_size, packets)?)
+            }
+            Shape::Buffer => {
+                bail!(CL_INVALID_MEM_OBJECT, "a buffer is neither an image nor a pipe")
+            }
+        };
+        Ok(self.objects.get_or_make(index, make)?.handle())
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if self.has_fixed_address() && self.parent.is_none() {
+            self.context.addresses.remove(self);
+        }
+    }
+}
+
+/// The mapped regions of a memory object, by the address that the application has.
+#[derive(Default)]
+pub struct Mappings(HashMap<usize, Vec<Mapping>>);
+
+#[derive(Clone, Copy)]
+pub struct Mapping {
+    pub region: Region,
+    pub writes: bool,
+}
+
+impl Mappings {
+    pub fn count(&self) -> usize {
+        self.0.values().map(Vec::len).sum()
+    }
+
+    pub fn add(&mut self, address: usize, mapping: Mapping) {
+        self.0.entry(address).or_default().push(mapping);
+    }
+
+    pub fn remove(&mut self, address: usize) -> Option<Mapping> {
+        let alike = self.0.get_mut(&address)?;
+        let mapping = alike.pop();
+        if alike.is_empty() {
+            self.0.remove(&address);
+        }
+        mapping
+    }
+}
+
+/// The buffers that have `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`, by site and device address.
+#[derive(Default)]
+pub struct Addresses(Lock<BTreeMap<(usize, u64), Weak<Memory>>>);
+
+impl Memory {
+    pub fn has_fixed_address(&self) -> bool {
+        let root = self.parent.as_deref().unwrap_or(self);
+        root.properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into()])
+    }
+
+    fn address_keys(&self) -> Result<Vec<(usize, u64)>> {
+        (0..self.context.sites.len()).map(|site| Ok((site, self.device_address(site)?))).collect()
+    }
+}
+
+impl Addresses {
+    pub fn add(&self, memory: &Arc<Memory>) -> Result<()> {
+        let keys = memory.address_keys()?.into_iter().filter(|&(_, address)| address != 0);
+        self.0.lock().extend(keys.map(|key| (key, Arc::downgrade(memory))));
+        Ok(())
+    }
+
+    fn remove(&self, memory: &Memory) {
+        for key in memory.address_keys().unwrap_or_default() {
+            self.0.lock().remove(&key);
+        }
+    }
+
+    /// The buffer that `address` is in at `site`, and the offset there.
+    pub fn find(&self, site: usize, address: u64) -> Option<(Arc<Memory>, u64)> {
+        let all = self.0.lock();
+        let (&(_, start), memory) = all.range((site, 0)..=(site, address)).next_back()?;
+        let memory = memory.upgrade()?;
+        drop(all);
+        (address - start <= memory.size as u64).then_some((memory, address - start))
+    }
+}

@@ -1,0 +1,19 @@
+//! The objects of OpenCL. No lock here is held across a call of a driver or of the application.
+
+#[macro_use]
+pub mod object;
+
+pub mod context;
+pub mod device;
+pub mod event;
+pub mod kernel;
+pub mod launch;
+pub mod memory;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod sampler;
+pub mod schedule;
+pub mod service;
+pub mod shared;
+pub mod spirv;

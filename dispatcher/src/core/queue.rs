@@ -1,0 +1,226 @@
+//! Command queues: which earlier commands a new one must follow.
+
+use std::sync::atomic::{AtomicI32, AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use clutch_driver_api::{abi, host};
+use opencl_sys::*;
+
+use super::context::{Context, WeakList};
+use super::device::Device;
+use super::event::{Event, Owner};
+use super::object::{Header, Kind};
+use super::schedule::{self, Dependencies, Dependency, Hints, Job, Lane, Work, unended};
+use crate::error::Result;
+use crate::sync::Lock;
+
+/// How many commands of an out-of-order queue a driver can run side by side.
+const UNORDERED_LANES: usize = 4;
+
+#[repr(C)]
+pub struct Queue {
+    header: Header,
+    properties: AtomicU64,
+    /// As the application gave it.
+    pub property_list: Vec<cl_queue_properties>,
+    pub site: usize,
+    /// One if it was made in order; none on a device.
+    lanes: Vec<Arc<Lane>>,
+    next_lane: AtomicUsize,
+    unordered: Lock<Unordered>,
+    /// The status of a command that failed with no event to show it.
+    unseen_failure: AtomicI32,
+    pub on_device: Option<OnDevice>,
+    pub device: Arc<Device>,
+    pub context: Arc<Context>,
+}
+
+object!(Queue, CL_INVALID_COMMAND_QUEUE, |queue| Some(&queue.context), {
+    format!("on {}", queue.device.name)
+});
+
+pub struct OnDevice {
+    object: host::Object,
+    pub size: u32,
+}
+
+/// The order among the commands of an out-of-order queue.
+#[derive(Default)]
+struct Unordered {
+    /// Every command that has not ended is here, or one that is here follows it.
+    open: WeakList<Event>,
+    barrier: Weak<Event>,
+}
+
+/// A command, as an application enqueues it.
+pub struct Command {
+    pub command_type: cl_command_type,
+    pub work: Work,
+    /// The wait list. Without one, a marker or a barrier follows all earlier commands.
+    pub after: Dependencies,
+    pub blocking: bool,
+    /// The application gets the event.
+    pub watched: bool,
+}
+
+#[derive(Default)]
+pub struct Settings {
+    pub properties: cl_command_queue_properties,
+    pub property_list: Vec<cl_queue_properties>,
+    pub hints: Hints,
+    /// Of an on-device queue.
+    pub size: u32,
+}
+
+impl Queue {
+    pub fn new(
+        context: &Arc<Context>,
+        device: &Arc<Device>,
+        settings: Settings,
+    ) -> Result<Arc<Self>> {
+        let Settings { properties, property_list, hints, size } = settings;
+        let site = context.site_of(device);
+        let driver = &context.sites[site].driver;
+        let (lanes, on_device) = if properties & CL_QUEUE_ON_DEVICE != 0 {
+            let object = driver.device_queue(&device.backend, properties, size)?;
+            (0, Some(OnDevice { object, size }))
+        } else if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            (UNORDERED_LANES, None)
+        } else {
+            (1, None)
+        };
+        let hints = Hints { timed: properties & CL_QUEUE_PROFILING_ENABLE != 0, ..hints };
+        let lane = |_| Lane::new(driver, device, site, hints, "queue");
+        let queue = Arc::new(Self {
+            header: Header::new(Kind::Queue),
+            properties: AtomicU64::new(properties),
+            property_list,
+            site,
+            lanes: (0..lanes).map(lane).collect::<Result<_>>()?,
+            next_lane: AtomicUsize::new(0),
+            unordered: Lock::default(),
+            unseen_failure: AtomicI32::new(CL_SUCCESS),
+            on_device,
+            device: device.clone(),
+            context: context.clone(),
+        });
+        context.queues.lock().push(&queue);
+        Ok(queue)
+    }
+
+    #[inline]
+    pub fn properties(&self) -> cl_command_queue_properties {
+        self.properties.load(Relaxed)
+    }
+
+    /// The queue keeps its lanes, and where they are not timed the host times the commands.
+    pub fn set_properties(&self, properties: cl_command_queue_properties) {
+        if (properties ^ self.properties()) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            self.wait_for_all();
+        }
+        self.properties.store(properties, Relaxed);
+    }
+
+    /// The default on-device queue of this queue's device.
+    pub fn default_on_device(&self) -> Option<Arc<Self>> {
+        let index = self.context.index_of(&self.device).ok()?;
+        self.context.default_queues.lock()[index].upgrade()
+    }
+
+    pub fn device_handle(&self) -> Option<abi::ObjectHandle> {
+        self.on_device.as_ref().map(|queue| queue.object.handle())
+    }
+
+    /// Gives the command's event. If it is blocking it has ended, and well.
+    pub fn enqueue(self: &Arc<Self>, command: Command) -> Result<Arc<Event>> {
+        let Command { command_type, work, mut after, blocking, watched } = command;
+        if !self.context.shares_host_memory || self.context.sites.len() > 1 {
+            work.allocate(&self.context, self.site)?;
+        }
+        let properties = self.properties();
+        let profiled = properties & CL_QUEUE_PROFILING_ENABLE != 0;
+        let event = Event::new(Owner::Queue(self.clone()), command_type, profiled);
+        let in_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        if !in_order {
+            self.order_by_barriers(&event, &mut after);
+        }
+        let mut job = Job::new(event.clone(), work, self.site, after);
+        job.watched = watched || blocking;
+        if in_order {
+            job.join(self.lanes[0].clone());
+        }
+        schedule::start(job, blocking);
+        if blocking {
+            let status = event.wait();
+            ensure!(
+                status == CL_COMPLETE,
+                status,
+                "the command, or one that it waited for, failed"
+            );
+            self.ensure_no_unseen_failure()?;
+        }
+        Ok(event)
+    }
+
+    fn order_by_barriers(&self, event: &Arc<Event>, after: &mut Dependencies) {
+        let mut unordered = self.unordered.lock();
+        let follows_all = matches!(event.command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER)
+            && after.is_empty();
+        let earlier =
+            if follows_all { std::mem::take(&mut unordered.open) } else { WeakList::default() };
+        let barrier = unordered.barrier.clone();
+        unordered.open.push(event);
+        if event.command_type == CL_COMMAND_BARRIER {
+            unordered.barrier = Arc::downgrade(event);
+        }
+        drop(unordered);
+        after.extend(earlier.iter().chain([&barrier]).filter_map(unended).map(Dependency::order));
+    }
+
+    /// A lane for an unordered command: one that ends in its dependency, an idle one, or the next.
+    pub fn free_lane(&self, after: &Dependencies) -> &Arc<Lane> {
+        let mut idle = None;
+        for lane in &self.lanes {
+            match lane.last() {
+                Some(last) if after.iter().any(|it| Arc::ptr_eq(&it.event, &last)) => return lane,
+                Some(_) => {}
+                None => idle = idle.or(Some(lane)),
+            }
+        }
+        idle.unwrap_or_else(|| &self.lanes[self.next_lane.fetch_add(1, Relaxed) % self.lanes.len()])
+    }
+
+    pub fn flush(&self) {
+        self.lanes.iter().for_each(|lane| lane.stream.flush());
+    }
+
+    pub fn wait_for_all(&self) {
+        if self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 {
+            self.lanes[0].last().map(|last| last.wait());
+        } else {
+            self.flush();
+            let open = self.unordered.lock().open.clone();
+            open.iter().filter_map(unended).for_each(|event| _ = event.wait());
+        }
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.wait_for_all();
+        self.ensure_no_unseen_failure()
+    }
+
+    pub fn note_unseen_failure(&self, status: cl_int) {
+        self.unseen_failure.store(status, Relaxed);
+    }
+
+    /// Without this a program that uses no events would read wrong results and never know.
+    #[inline]
+    fn ensure_no_unseen_failure(&self) -> Result<()> {
+        if self.unseen_failure.load(Relaxed) == CL_SUCCESS {
+            return Ok(());
+        }
+        let status = self.unseen_failure.swap(CL_SUCCESS, Relaxed);
+        super::service::settle();
+        bail!(CL_OUT_OF_RESOURCES, "an earlier command of the queue failed with status {status}")
+    }
+}

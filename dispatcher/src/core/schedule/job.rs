@@ -1,0 +1,272 @@
+//! A command on its way: its dependencies, its memory, its lane, its driver, its end.
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::{Lane, Work};
+use crate::core::context::Context;
+use crate::core::event::{Event, Outcome, Owner};
+use crate::core::memory::HOST;
+use crate::core::service;
+use crate::error::Error;
+use crate::observe::{now, trace};
+
+pub type Dependencies = SmallVec<[Dependency; 2]>;
+
+pub struct Dependency {
+    pub event: Arc<Event>,
+    /// Whether its failure is passed on, as from a wait list. The order of a queue passes none on.
+    pub vital: bool,
+}
+
+impl Dependency {
+    pub fn vital(event: Arc<Event>) -> Self {
+        Self { event, vital: true }
+    }
+
+    pub fn order(event: Arc<Event>) -> Self {
+        Self { event, vital: false }
+    }
+}
+
+/// What a job does next, once its dependencies allow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stage {
+    Fetch,
+    Place,
+    Run,
+    End,
+}
+
+/// The thread that moves a job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Caller {
+    /// The one that enqueued it. The application will flush.
+    Enqueuing,
+    /// The one that enqueued it, and will wait for it at once.
+    Blocking,
+    /// Any, later. The application's flush may be past.
+    Other,
+}
+
+pub struct Job {
+    pub(super) work: Work,
+    pub(super) stage: Stage,
+    pub(super) dependencies: Dependencies,
+    /// How many dependencies are known to let the job go on.
+    passed: usize,
+    /// Dependencies must have ended. Otherwise it is enough that the driver keeps the order.
+    draining: bool,
+    /// The dispatcher does the work itself.
+    on_host: bool,
+    /// The application has the event, or waits for it, and so hears of a failure.
+    pub watched: bool,
+    site: usize,
+    pub(super) lane: Option<Arc<Lane>>,
+    /// The size of its batch.
+    pub commands: usize,
+    pub outcome: Outcome,
+    pub(super) event: Arc<Event>,
+}
+
+impl Job {
+    #[inline]
+    pub fn new(event: Arc<Event>, work: Work, site: usize, after: Dependencies) -> Box<Self> {
+        Box::new(Self {
+            work,
+            stage: Stage::Fetch,
+            dependencies: after,
+            passed: 0,
+            draining: false,
+            on_host: false,
+            watched: true,
+            site,
+            lane: None,
+            commands: 0,
+            outcome: Outcome::default(),
+            event,
+        })
+    }
+
+    /// A job of the dispatcher's own, for the transfer lane of `site`.
+    pub fn internal(
+        context: &Arc<Context>,
+        work: Work,
+        site: usize,
+        after: Dependencies,
+    ) -> Box<Self> {
+        let owner = Owner::Context(context.clone());
+        Self::new(Event::new(owner, CL_COMMAND_MIGRATE_MEM_OBJECTS, false), work, site, after)
+    }
+
+    pub fn event(&self) -> &Arc<Event> {
+        &self.event
+    }
+
+    #[inline]
+    pub fn join(&mut self, lane: Arc<Lane>) {
+        self.dependencies.extend(lane.join(&self.event).map(Dependency::order));
+        self.lane = Some(lane);
+    }
+
+    pub(super) fn advance(mut self: Box<Self>, caller: Caller) {
+        loop {
+            let Some(job) = self.pass_dependencies() else { return };
+            self = job;
+            match self.stage {
+                Stage::Fetch => self.fetch(),
+                Stage::Place => self.place(),
+                Stage::Run if self.on_host => return self.run_on_host(),
+                Stage::Run => match self.submit(caller) {
+                    Some(job) => self = job,
+                    None => return,
+                },
+                Stage::End => return self.end(),
+            }
+        }
+    }
+
+    /// Gives the job back if no dependency holds it up.
+    #[inline]
+    fn pass_dependencies(mut self: Box<Self>) -> Option<Box<Self>> {
+        while let Some(dependency) = self.dependencies.get(self.passed) {
+            let status = dependency.event.status();
+            if status < 0 && dependency.vital && self.outcome.status == CL_COMPLETE {
+                self.fail(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+                continue;
+            }
+            let submission = dependency.event.submission();
+            if status <= CL_COMPLETE
+                || submission.is_some_and(|other| self.can_follow(&other.lane, dependency.vital))
+            {
+                self.passed += 1;
+                continue;
+            }
+            let (event, submitted) = (dependency.event.clone(), submission.is_some());
+            if let Some(submission) = submission {
+                submission.lane.stream.flush();
+            }
+            self = event.hold(self, !submitted)?;
+        }
+        Some(self)
+    }
+
+    /// Whether the driver can keep this job behind a command that it has on lane `other`.
+    fn can_follow(&self, other: &Arc<Lane>, vital: bool) -> bool {
+        let same_lane = self.lane.as_ref().is_some_and(|lane| Arc::ptr_eq(lane, other));
+        let takes_waits = match (&self.lane, self.event.queue()) {
+            (Some(lane), _) => lane.device.takes_waits,
+            (None, Some(queue)) => queue.device.takes_waits,
+            (None, None) => false,
+        };
+        !self.draining && (same_lane && !vital || takes_waits && other.site == self.site)
+    }
+
+    /// From here on the job waits for its dependencies to end.
+    pub(super) fn drain(&mut self) {
+        (self.draining, self.passed) = (true, 0);
+    }
+
+    fn fail(&mut self, status: cl_int) {
+        (self.outcome.status, self.stage) = (status, Stage::End);
+        self.drain();
+    }
+
+    pub(super) fn refuse(&mut self, error: &Error) {
+        self.event.context().report_failure(error);
+        self.fail(error.code());
+    }
+
+    /// The copy of memory objects that the job works on.
+    fn copy(&self) -> usize {
+        if self.on_host { HOST } else { self.event.context().sites[self.site].copy }
+    }
+
+    /// Starts the transfers that bring the job's bytes to it, and depends on them.
+    fn fetch(&mut self) {
+        let copy = self.copy();
+        if !self.on_host && self.work.belongs_on_host(copy) {
+            self.on_host = true;
+            return self.drain();
+        }
+        self.stage = Stage::Place;
+        let context = self.event.context();
+        if !context.shares_host_memory {
+            self.work.accesses(&mut |access| {
+                access.storage.fetch(context, &access, copy, &mut self.dependencies);
+            });
+        }
+    }
+
+    /// Joins a lane if the job has none. Doing so this late keeps a held job out of others' way.
+    fn place(&mut self) {
+        self.stage = Stage::Run;
+        if self.work.is_marker() && self.dependencies.iter().all(|after| after.event.has_ended()) {
+            // One may have failed since it was passed.
+            self.drain();
+            self.record_writes();
+            self.stage = Stage::End;
+        } else if self.lane.is_none() && !self.on_host {
+            let lane = match self.event.queue() {
+                Some(queue) => queue.free_lane(&self.dependencies),
+                None => self.event.context().sites[self.site].transfer_lane(),
+            };
+            self.join(lane.clone());
+        }
+    }
+
+    #[inline]
+    pub(super) fn record_writes(&self) {
+        if !self.event.context().shares_host_memory {
+            let copy = if matches!(self.work, Work::Unmap(..)) { HOST } else { self.copy() };
+            self.work.accesses(&mut |access| access.storage.record_write(&access, copy));
+        }
+    }
+
+    fn run_on_host(mut self: Box<Self>) {
+        self.stage = Stage::End;
+        if let Work::Call(function) = &self.work {
+            let function = function.clone();
+            return service::post(move || {
+                function();
+                super::resume([self]);
+            });
+        }
+        self.record_writes();
+        let start = now();
+        match self.work.run_on_host(self.event.context()) {
+            Ok(()) => {
+                let times = &mut self.outcome.times;
+                (times.start, times.end) = (start, now());
+            }
+            Err(error) => self.refuse(&error),
+        }
+        super::resume([self]);
+    }
+
+    /// Lets go of all that the command used, and only then tells those who wait: after `clFinish`
+    /// the application's references are the last.
+    fn end(self: Box<Self>) {
+        let Self { work, dependencies, lane, outcome, event, watched, .. } = *self;
+        if outcome.status < 0 {
+            if let Work::Move(transfer) = &work {
+                transfer.undo();
+            }
+            let own_fault = outcome.status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+            if let Some(queue) = event.queue().filter(|_| own_fault && !watched) {
+                queue.note_unseen_failure(outcome.status);
+            }
+        } else if let Some(lane) = &lane
+            && let Some(track) = lane.track
+            && let Some((category, name, bytes)) = work.summary()
+        {
+            let (start, end) = (outcome.times.start, outcome.times.end);
+            let device = Some(lane.device.name.as_str());
+            trace::record(track, &trace::Slice { category, name, start, end, device, bytes });
+        }
+        drop((work, dependencies, lane));
+        event.end(outcome);
+    }
+}

@@ -1,0 +1,191 @@
+//! What a command does, and which bytes it touches.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use clutch_driver_api::abi;
+use smallvec::SmallVec;
+
+use crate::core::context::Context;
+use crate::core::launch::Launch;
+use crate::core::memory::{HOST, Memory, Move, Region, Storage};
+use crate::error::Result;
+use crate::observe::trace::Category;
+
+/// A checked command. It keeps alive all that it uses.
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant)] // The large one is the one that must not allocate.
+pub enum Work {
+    Marker,
+    /// The two regions have one extent.
+    Copy {
+        source: Side,
+        target: Side,
+    },
+    Fill {
+        target: Side,
+        pattern: SmallVec<[u8; 16]>,
+    },
+    Launch(Launch),
+    Native(Arc<Native>),
+    /// Makes these bytes current in host memory, if the flag says that their value is needed.
+    Map(Side, bool),
+    /// Takes these bytes from host memory, if the flag says that they were written there.
+    Unmap(Side, bool),
+    Migrate {
+        memories: Vec<Arc<Memory>>,
+        to_host: bool,
+        keep_contents: bool,
+    },
+    /// Runs on the service thread.
+    Call(Arc<dyn Fn() + Send + Sync>),
+    Move(Move),
+}
+
+/// Bytes of a memory object's storage or, without one, of the host's address space.
+#[derive(Clone)]
+pub struct Side {
+    pub memory: Option<Arc<Memory>>,
+    pub region: Region,
+}
+
+/// One use of a memory object by a command.
+pub struct Access<'a> {
+    pub storage: &'a Arc<Storage>,
+    pub region: Region,
+    /// The command needs the bytes' value. So does one that may leave some as they are.
+    pub reads: bool,
+    pub writes: bool,
+}
+
+pub struct Native {
+    pub function: unsafe extern "C" fn(*mut c_void),
+    /// The copy of the arguments, aligned for any of them. The function may write to it.
+    pub block: Box<[std::sync::atomic::AtomicU64]>,
+    pub memories: Vec<Arc<Memory>>,
+}
+
+impl Native {
+    pub(super) fn to_abi(&self) -> abi::Native {
+        let block = if self.block.is_empty() { std::ptr::null() } else { self.block.as_ptr() };
+        let (function, argument) = (self.function, block.cast_mut().cast());
+        abi::Native { size: size_of::<abi::Native>(), function, argument }
+    }
+}
+
+impl Side {
+    /// `region` counts from the start of `memory`.
+    pub fn of(memory: &Arc<Memory>, region: Region) -> Self {
+        Self { memory: Some(memory.clone()), region: region.moved_by(memory.offset) }
+    }
+
+    /// `region` counts from `address`.
+    pub fn at(address: *const c_void, region: Region) -> Self {
+        Self { memory: None, region: region.moved_by(address.expose_provenance()) }
+    }
+
+    pub(super) fn place(&self, context: &Context, site: usize) -> Result<abi::Place> {
+        let handle = |memory: &Arc<Memory>| memory.storage.handle(context, site);
+        Ok(self.region.place(self.memory.as_ref().map(handle).transpose()?.unwrap_or_default()))
+    }
+
+    fn visit(&self, reads: bool, writes: bool, visit: &mut impl FnMut(Access)) {
+        if let Some(memory) = &self.memory {
+            visit(Access { storage: &memory.storage, region: self.region, reads, writes });
+        }
+    }
+}
+
+impl Work {
+    pub fn accesses(&self, visit: &mut impl FnMut(Access)) {
+        let mut whole = |memory: &Memory, reads, writes| {
+            let region = Region::linear(memory.offset, memory.size);
+            visit(Access { storage: &memory.storage, region, reads, writes });
+        };
+        match self {
+            Self::Marker | Self::Call(_) | Self::Move(_) => {}
+            Self::Launch(launch) => {
+                launch.memories().for_each(|(memory, writes)| whole(memory, true, writes));
+            }
+            Self::Native(native) => native.memories.iter().for_each(|used| whole(used, true, true)),
+            Self::Migrate { memories, keep_contents, .. } => {
+                memories.iter().for_each(|memory| whole(memory, *keep_contents, !keep_contents));
+            }
+            Self::Copy { source, target } => {
+                source.visit(true, false, visit);
+                target.visit(false, true, visit);
+            }
+            Self::Fill { target, .. } => target.visit(false, true, visit),
+            Self::Map(side, reads) => side.visit(*reads, false, visit),
+            Self::Unmap(side, writes) => side.visit(false, *writes, visit),
+        }
+    }
+
+    /// Allocates what the command needs at `site`, so that a lack of memory is told at once.
+    pub fn allocate(&self, context: &Context, site: usize) -> Result<()> {
+        let mut result = Ok(());
+        let on_host = matches!(self, Self::Migrate { to_host: true, .. });
+        if !matches!(self, Self::Launch(_) | Self::Map(..) | Self::Unmap(..)) {
+            self.accesses(&mut |Access { storage, .. }| {
+                let allocated = match on_host {
+                    true => storage.host_address(context).map(drop),
+                    false => storage.handle(context, site).map(drop),
+                };
+                if result.is_ok() {
+                    result = allocated;
+                }
+            });
+        }
+        result
+    }
+
+    /// Whether a driver has nothing to do for it but keep the order.
+    pub(super) fn is_marker(&self) -> bool {
+        matches!(self, Self::Marker | Self::Map(..) | Self::Unmap(..) | Self::Migrate { .. })
+    }
+
+    /// Whether the dispatcher does it, and not the device, whose memory is `copy`.
+    #[inline]
+    pub(super) fn belongs_on_host(&self, copy: usize) -> bool {
+        match self {
+            Self::Call(_) => true,
+            _ if copy == HOST => false,
+            Self::Map(..) | Self::Migrate { to_host: true, .. } => true,
+            // Bytes that are elsewhere need not visit the device on their way to the application.
+            Self::Copy { source: Side { memory: Some(memory), region }, target } => {
+                target.memory.is_none() && memory.storage.is_stale(copy, region)
+            }
+            _ => false,
+        }
+    }
+
+    pub(super) fn run_on_host(&self, context: &Context) -> Result<()> {
+        if let Self::Copy { source: Side { memory: Some(memory), region }, target } = self {
+            let source = region.moved_by(memory.storage.host_address(context)?);
+            // SAFETY: the API checked the source, and the application vouches for the target.
+            unsafe { source.copy_to(&target.region) };
+        }
+        Ok(())
+    }
+
+    /// Its category, name and size in a trace.
+    pub(super) fn summary(&self) -> Option<(Category, &str, Option<u64>)> {
+        let transfer = |name, bytes: usize| Some((Category::Transfer, name, Some(bytes as u64)));
+        match self {
+            Self::Launch(launch) => Some((Category::Kernel, launch.name(), None)),
+            Self::Native(_) => Some((Category::Kernel, "native kernel", None)),
+            Self::Copy {
+                source: Side { memory: None, region },
+                target: Side { memory: Some(_), .. },
+            } => transfer("write", region.volume()),
+            Self::Copy {
+                source: Side { memory: Some(_), region },
+                target: Side { memory: None, .. },
+            } => transfer("read", region.volume()),
+            Self::Copy { source, .. } => transfer("copy", source.region.volume()),
+            Self::Fill { target, .. } => transfer("fill", target.region.volume()),
+            Self::Move(moved) => transfer(moved.name(), moved.volume()),
+            _ => None,
+        }
+    }
+}

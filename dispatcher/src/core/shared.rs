@@ -1,0 +1,90 @@
+//! Memory that the host and all devices of a context know by one address: SVM and USM.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use clutch_driver_api::host;
+use opencl_sys::*;
+
+use super::context::Context;
+use super::device::Device;
+use crate::error::Result;
+use crate::sync::Lock;
+
+/// The alignment of the largest OpenCL C type.
+pub const DEFAULT_ALIGNMENT: usize = 128;
+
+#[derive(Clone)]
+pub struct SharedAllocation {
+    pub bytes: Range<usize>,
+    /// A `SHARED_` kind of the driver ABI.
+    pub kind: u32,
+    /// The flags of USM.
+    pub flags: u64,
+    /// The device of USM, if it has one.
+    pub device: Weak<Device>,
+}
+
+/// By address.
+#[derive(Default)]
+pub struct SharedAllocations(Lock<BTreeMap<usize, (SharedAllocation, host::Memory)>>);
+
+impl SharedAllocations {
+    /// The allocation that `address` is in.
+    pub fn find(&self, address: usize) -> Option<SharedAllocation> {
+        let all = self.0.lock();
+        let (allocation, _) = all.range(..=address).next_back()?.1;
+        allocation.bytes.contains(&address).then(|| allocation.clone())
+    }
+
+    /// Whether an allocation started at `address`.
+    pub fn free(&self, address: usize) -> bool {
+        let removed = self.0.lock().remove(&address);
+        removed.is_some()
+    }
+
+    /// Refuses bytes that start in an allocation and end beyond it.
+    pub fn ensure_within(&self, address: usize, size: usize) -> Result<()> {
+        let room = self.find(address).map_or(usize::MAX, |found| found.bytes.end) - address;
+        ensure!(
+            size <= room,
+            CL_INVALID_VALUE,
+            "there are {room} bytes at {address:#x}, not {size}"
+        );
+        Ok(())
+    }
+}
+
+impl Context {
+    /// Whether an address can mean the same to all devices.
+    pub fn has_one_address_space(&self) -> bool {
+        self.shares_host_memory || self.sites.len() == 1
+    }
+
+    /// What all devices have, so that any of them can use any allocation.
+    pub fn svm_capabilities(&self) -> cl_device_svm_capabilities {
+        let shared = if self.has_one_address_space() { !0 } else { 0 };
+        self.devices.iter().fold(shared, |common, device| common & device.limits().svm)
+    }
+
+    /// `alignment` is 0 or a power of two. Gives the address.
+    pub fn allocate_shared(
+        &self,
+        kind: u32,
+        size: usize,
+        alignment: usize,
+        flags: u64,
+        device: Option<&Arc<Device>>,
+    ) -> Result<usize> {
+        let near = device.unwrap_or(&self.sites[0].device);
+        let (driver, alignment) =
+            (&self.sites[self.site_of(near)].driver, alignment.max(DEFAULT_ALIGNMENT));
+        let memory = driver.allocate_shared(&near.backend, kind, size as u64, alignment as u64)?;
+        let address = memory.host_address().expose_provenance();
+        let device = device.map(Arc::downgrade).unwrap_or_default();
+        let allocation = SharedAllocation { bytes: address..address + size, kind, flags, device };
+        self.shared.0.lock().insert(address, (allocation, memory));
+        Ok(address)
+    }
+}

@@ -1,0 +1,65 @@
+//! Checked mode's list of the objects that the application never released.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use clutch_config::Config;
+
+use crate::core::object::{Kind, Object};
+use crate::sync::Lock;
+
+/// More of one kind are only counted.
+const MOST_LISTED: usize = 10;
+
+static ENABLED: AtomicBool = AtomicBool::new(false);
+/// Descriptions, by kind and address.
+static HELD: Lock<BTreeMap<(Kind, usize), String>> = Lock::new(BTreeMap::new());
+
+pub fn start(config: &Config) {
+    ENABLED.store(config.flag("check").unwrap_or(false), Relaxed);
+}
+
+pub fn abandon() {
+    ENABLED.store(false, Relaxed);
+}
+
+/// The application has its first reference to `object`.
+#[inline]
+pub fn held<T: Object>(object: &Arc<T>) {
+    if ENABLED.load(Relaxed) {
+        let description = T::describe(object);
+        HELD.lock().insert((T::KIND, Arc::as_ptr(object).addr()), description);
+    }
+}
+
+/// The application has dropped its last reference to `object`.
+#[inline]
+pub fn released<T: Object>(object: &Arc<T>) {
+    if ENABLED.load(Relaxed) {
+        HELD.lock().remove(&(T::KIND, Arc::as_ptr(object).addr()));
+    }
+}
+
+pub fn report() {
+    if !ENABLED.load(Relaxed) {
+        return;
+    }
+    let held = HELD.lock();
+    if held.is_empty() {
+        return;
+    }
+    let mut text = format!("clutch: objects never released: {}\n", held.len());
+    let held: Vec<_> = held.iter().collect();
+    for alike in held.chunk_by(|a, b| a.0.0 == b.0.0) {
+        let name = alike[0].0.0.name();
+        for ((_, address), description) in alike.iter().take(MOST_LISTED) {
+            text += &format!("  {name} {address:#x}: {description}\n");
+        }
+        if alike.len() > MOST_LISTED {
+            text += &format!("  {name}: {} more\n", alike.len() - MOST_LISTED);
+        }
+    }
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
