@@ -18,6 +18,9 @@ use crate::prepare::{Fidelity, Passes, Result, ir};
 /// What a frame takes beyond its reported size: a return address, a red zone and realignment.
 const FRAME_OVERHEAD: u64 = 512;
 
+/// The instructions in each piece of a long block.
+const BLOCK_LENGTH: usize = 600;
+
 /// Makes the code generator, and gives the module its triple and layout. That layout agrees with
 /// `spir64` on every type of OpenCL C.
 pub fn for_module(
@@ -66,6 +69,22 @@ pub fn tune(module: ir::Module, target: &Target, fidelity: Fidelity) {
         if fidelity == Fidelity::Variables {
             function.set_option("frame-pointer", "all");
             function.set_attribute_number(ir::Place::Function, "uwtable", 2);
+        }
+    }
+}
+
+/// Cuts up very long blocks: scheduling one takes time in the square of its length.
+pub fn split_long_blocks(module: ir::Module) {
+    for block in module.definitions().into_iter().flat_map(ir::Value::blocks) {
+        let instructions: Vec<_> = block.instructions().collect();
+        let stays_first =
+            |at: &ir::Value| at.is(ir::Opcode::LLVMPHI) || at.is(ir::Opcode::LLVMAlloca);
+        let mut lead = instructions.iter().rposition(stays_first).unwrap_or(0);
+        let mut rest = &instructions[..];
+        while rest.len() > lead + 2 * BLOCK_LENGTH {
+            let (start, others) = rest.split_at(std::mem::take(&mut lead) + BLOCK_LENGTH);
+            ir::Builder::at_end(block.split_off_start(start)).lasting_jump(block);
+            rest = others;
         }
     }
 }

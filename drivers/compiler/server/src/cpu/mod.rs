@@ -115,6 +115,9 @@ fn compile_one(
     machine::tune(ir::Module::of(&module), &variant.target, fidelity);
     passes.stage("entry")?;
     passes.run(clean_up)?;
+    if !flags.debug {
+        machine::split_long_blocks(ir::Module::of(&module));
+    }
     passes.stage("final")?;
     let code = machine::emit(&passes)?;
 

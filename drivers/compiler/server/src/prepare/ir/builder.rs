@@ -1,7 +1,9 @@
 //! Inserts instructions.
 
 use std::ffi::c_char;
+use std::ptr::null_mut;
 
+use llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT;
 use llvm_sys::prelude::LLVMBuilderRef;
 
 use super::{Block, Module, Opcode, Predicate, Type, Value};
@@ -50,7 +52,7 @@ impl Builder {
         if let Some(first) = entry.instructions().find(|at| !at.is(Opcode::LLVMAlloca)) {
             llvm!(LLVMPositionBuilderBeforeInstrAndDbgRecords(builder.raw, first.0));
         }
-        llvm!(LLVMSetCurrentDebugLocation2(builder.raw, std::ptr::null_mut()));
+        llvm!(LLVMSetCurrentDebugLocation2(builder.raw, null_mut()));
         builder
     }
 
@@ -58,7 +60,7 @@ impl Builder {
     pub fn alloca(&self, ty: Type, alignment: u64) -> Value {
         let entry = Block(llvm!(LLVMGetInsertBlock(self.raw))).function().entry_block();
         let top = entry.instructions().next().map_or_else(|| Self::at_end(entry), Self::before);
-        llvm!(LLVMSetCurrentDebugLocation2(top.raw, std::ptr::null_mut()));
+        llvm!(LLVMSetCurrentDebugLocation2(top.raw, null_mut()));
         let memory = Value(llvm!(LLVMBuildAlloca(top.raw, ty.0, UNNAMED)));
         memory.set_alignment(alignment);
         memory
@@ -220,6 +222,31 @@ impl Builder {
 
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) {
         llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0));
+    }
+
+    /// A branch that no pass removes, although it takes no instruction.
+    pub fn lasting_jump(&self, to: Block) {
+        let (ty, dialect) = (self.module.void().function(&[]).0, LLVMInlineAsmDialectATT);
+        let nothing = llvm!(LLVMGetInlineAsm(ty, UNNAMED, 0, UNNAMED, 0, 1, 0, dialect, 0));
+        llvm!(LLVMBuildCallBr(
+            self.raw,
+            ty,
+            nothing,
+            to.0,
+            null_mut(),
+            0,
+            null_mut(),
+            0,
+            null_mut(),
+            0,
+            UNNAMED
+        ));
+    }
+
+    /// Moves an instruction here.
+    pub fn take(&self, instruction: Value) {
+        llvm!(LLVMInstructionRemoveFromParent(instruction.0));
+        llvm!(LLVMInsertIntoBuilder(self.raw, instruction.0));
     }
 
     /// Returns `result`, or nothing if it is `None` or void.

@@ -3,7 +3,7 @@
 use llvm_sys::LLVMCallConv;
 use llvm_sys::prelude::LLVMBasicBlockRef;
 
-use super::{Opcode, Value, list};
+use super::{Builder, Opcode, Value, list};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Block(pub LLVMBasicBlockRef);
@@ -17,6 +17,21 @@ impl Block {
         std::iter::successors(Value::optional(llvm!(LLVMGetFirstInstruction(self.0))), |at| {
             at.next()
         })
+    }
+
+    /// Moves the leading `instructions`, which include all phis, to a new block that comes before.
+    /// The new block has no terminator yet.
+    pub fn split_off_start(self, instructions: &[Value]) -> Block {
+        let context = self.function().module().context();
+        let start = Block(llvm!(LLVMInsertBasicBlockInContext(context, self.0, c"".as_ptr())));
+        let [old, new] = [self, start].map(|block| Value(llvm!(LLVMBasicBlockAsValue(block.0))));
+        for branch in old.users() {
+            let edges: Vec<_> = branch.operands().enumerate().filter(|at| at.1 == old).collect();
+            edges.into_iter().for_each(|(index, _)| branch.set_operand(index, new));
+        }
+        let builder = Builder::at_end(start);
+        instructions.iter().for_each(|&instruction| builder.take(instruction));
+        start
     }
 
     pub fn terminator(self) -> Value {
