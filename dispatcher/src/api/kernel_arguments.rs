@@ -20,12 +20,11 @@ fn handle<T: Object>(size: usize, value: *const c_void) -> Result<Handle<T>> {
         CL_INVALID_ARG_SIZE,
         "a handle does not have {size} bytes"
     );
+    if value.is_null() {
+        return Ok(Handle::NULL);
+    }
     // SAFETY: the application's value has this size.
-    Ok(if value.is_null() {
-        Handle::NULL
-    } else {
-        unsafe { value.cast::<Handle<T>>().read_unaligned() }
-    })
+    Ok(unsafe { value.cast::<Handle<T>>().read_unaligned() })
 }
 
 /// The value of an argument as `clSetKernelArg` takes it.
@@ -211,9 +210,11 @@ fn set_exec_info(
 ) -> Result<()> {
     let kernel = kernel.get()?;
     let context = &kernel.program.context;
-    // SAFETY: the application's value has this size.
-    let value =
-        || if size == 0 { Ok(&[][..]) } else { unsafe { bytes(value, size, "param_value") } };
+    let value = || match size {
+        0 => Ok(&[][..]),
+        // SAFETY: the application's value has this size.
+        _ => unsafe { bytes(value, size, "param_value") },
+    };
     let addresses = || match value()?.as_chunks() {
         (addresses, []) => Ok(addresses.iter().copied().map(u64::from_ne_bytes)),
         _ => Err(error!(CL_INVALID_VALUE, "{size} bytes are not a list of pointers")),

@@ -1,7 +1,7 @@
 //! The platform.
 
 use super::prelude::*;
-use crate::core::device::{Versioned, version};
+use crate::core::device::{Versioned, platform_extensions, version};
 use crate::core::platform::Platform;
 
 /// Every file that was looked at for drivers, and what became of it, as JSON.
@@ -33,9 +33,9 @@ fn get_platform_info(
         CL_PLATFORM_NUMERIC_VERSION => info.value::<cl_version>(version([3, 1, 0])),
         CL_PLATFORM_NAME | CL_PLATFORM_VENDOR => info.text("Clutch"),
         CL_PLATFORM_ICD_SUFFIX_KHR => info.text("CLUTCH"),
-        CL_PLATFORM_EXTENSIONS => info.text(Versioned::names(&platform.extensions())),
+        CL_PLATFORM_EXTENSIONS => info.text(Versioned::names(&platform_extensions())),
         CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
-            info.list(&Versioned::encode(&platform.extensions()))
+            info.list(&Versioned::encode(&platform_extensions()))
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => info.value::<cl_ulong>(1),
         CL_PLATFORM_REPORT_CLUTCH => info.text(platform.report()),

@@ -13,7 +13,8 @@ use super::schedule::{Hints, Lane};
 use super::service::{self, Deferred, Destructors};
 use super::shared::SharedAllocations;
 use crate::error::{Error, Result};
-use crate::sync::Lock;
+use crate::observe::log;
+use crate::sync::{Lock, WeakList};
 
 pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -81,7 +82,7 @@ impl Context {
             shares_host_memory: sites.iter().all(|site| site.copy == HOST),
             sites,
             queues: Lock::default(),
-            default_queues: Lock::new(vec![Weak::new(); devices.len()]),
+            default_queues: Lock::new(devices.iter().map(|_| Weak::new()).collect()),
             devices,
             notify,
             destructors: Destructors::default(),
@@ -120,6 +121,7 @@ impl Context {
     }
 
     pub fn report_failure(&self, error: &Error) {
+        log::failure_in_checked_mode(error.reason());
         self.report(&format!("a command failed: {error}"));
     }
 }
@@ -156,33 +158,4 @@ fn open_sites(devices: &[Arc<Device>]) -> Result<Vec<Site>> {
         sites.push(Site { copy, transfers, driver: Deferred::new(driver), device: device.clone() });
     }
     Ok(sites)
-}
-
-/// Weak references, from which the dead are swept often enough to keep the cost of each constant.
-pub struct WeakList<T>(Vec<Weak<T>>);
-
-impl<T> Default for WeakList<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Clone for WeakList<T> {
-    fn clone(&self) -> Self {
-        Self(self.0.clone())
-    }
-}
-
-impl<T> WeakList<T> {
-    pub fn push(&mut self, item: &Arc<T>) {
-        if self.0.len() == self.0.capacity() {
-            self.0.retain(|item| item.strong_count() > 0);
-            self.0.reserve(self.0.len());
-        }
-        self.0.push(Arc::downgrade(item));
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Weak<T>> {
-        self.0.iter()
-    }
 }

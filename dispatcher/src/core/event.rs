@@ -1,7 +1,7 @@
 //! Events: the status of a command, and all who wait for it to change.
 
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Arc, MutexGuard, OnceLock};
+use std::sync::{Arc, MutexGuard, OnceLock, Weak};
 
 use clutch_driver_api::abi;
 use opencl_sys::*;
@@ -9,7 +9,7 @@ use opencl_sys::*;
 use super::context::Context;
 use super::object::{Header, Kind};
 use super::queue::Queue;
-use super::schedule::{self, Job, Lane};
+use super::schedule::{self, Job, Lane, unended};
 use super::service;
 use crate::error::Result;
 use crate::observe::now;
@@ -62,6 +62,8 @@ struct State {
     /// Each with the status that it waits for.
     callbacks: Vec<(cl_int, Callback)>,
     sleepers: u32,
+    /// What the command waits for, until a thread has gone to help with that.
+    blocker: Option<Weak<Event>>,
     /// The command's own job while a driver has it.
     in_flight: Option<Box<Job>>,
     reports: usize,
@@ -124,14 +126,26 @@ impl Event {
         self.status()
     }
 
-    /// Blocks until the command has ended, and gives its status. The driver may use this thread.
+    /// Blocks until the command has ended, and gives its status. Drivers may use this thread, also
+    /// for the commands that hold this one up.
     pub fn wait(&self) -> cl_int {
-        if !self.has_ended() {
-            self.sleep_until(|| self.has_ended() || self.submission().is_some());
-            if let Some(submission) = self.submission().filter(|_| !self.has_ended()) {
+        let mut blockers = Vec::<Arc<Self>>::new();
+        while !self.has_ended() {
+            let event = blockers.last().map_or(self, |event| event);
+            if event.has_ended() {
+                blockers.pop();
+            } else if let Some(submission) = event.submission() {
                 submission.lane.stream.wait(submission.ticket);
+                if !event.has_ended() {
+                    event.sleep_until(|_| event.has_ended().then_some(()));
+                }
+            } else {
+                let blocker = event.sleep_until(|state| {
+                    let moved_on = event.has_ended() || event.submission().is_some();
+                    if moved_on { Some(None) } else { state.blocker.take().map(Some) }
+                });
+                blockers.extend(blocker.as_ref().and_then(unended));
             }
-            self.sleep_until(|| self.has_ended());
         }
         if self.status() < 0 {
             service::settle();
@@ -139,16 +153,25 @@ impl Event {
         self.status()
     }
 
-    fn sleep_until(&self, condition: impl Fn() -> bool) {
-        if condition() {
-            return;
-        }
+    fn sleep_until<T>(&self, found: impl Fn(&mut State) -> Option<T>) -> T {
         let mut state = self.state.lock();
-        state.sleepers += 1;
-        while !condition() {
+        loop {
+            if let Some(found) = found(&mut state) {
+                return found;
+            }
+            state.sleepers += 1;
             state = self.changed.wait(state);
+            state.sleepers -= 1;
         }
-        state.sleepers -= 1;
+    }
+
+    /// The command is about to wait for `blocker`, and so cannot end before it.
+    pub(super) fn note_blocker(&self, blocker: &Arc<Self>) {
+        let mut state = self.state.lock();
+        state.blocker = Some(Arc::downgrade(blocker));
+        if state.sleepers > 0 {
+            self.changed.notify_all();
+        }
     }
 
     /// Calls `callback` once the status is `wanted` or beyond.

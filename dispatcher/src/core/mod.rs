@@ -6,6 +6,7 @@ pub mod object;
 pub mod context;
 pub mod device;
 pub mod event;
+pub mod host;
 pub mod kernel;
 pub mod launch;
 pub mod memory;

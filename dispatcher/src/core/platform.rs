@@ -1,20 +1,19 @@
-//! The one platform, and the services that it gives to drivers.
+//! The one platform. It loads drivers when devices are first asked for, and starts only those that
+//! can have a device of the wanted type.
 
 use std::cell::Cell;
 use std::sync::Arc;
 
-use clutch_driver_api::abi;
-use clutch_driver_api::host::{self, Compilation, Report, Target};
+use clutch_driver_api::host;
 use once_cell::sync::{Lazy, OnceCell};
 use opencl_sys::*;
-use tracing::Level;
 
-use super::device::{Device, Versioned};
+use super::device::Device;
+use super::host::Services;
 use super::object::{Header, Kind};
-use super::schedule;
 use crate::error::Result;
 use crate::process;
-use crate::registry::{self, Registry};
+use crate::registry::{self, File, Registry};
 
 #[repr(C)]
 pub struct Platform {
@@ -25,134 +24,68 @@ pub struct Platform {
 object!(Platform, CL_INVALID_PLATFORM, |platform| None, String::new());
 
 struct Loaded {
-    devices: Vec<Arc<Device>>,
     registry: Registry,
+    /// By file, once its driver has been started.
+    devices: Vec<OnceCell<Vec<Ranked>>>,
+}
+
+type Ranked = ((usize, usize), Arc<Device>);
+
+fn start(file: &File) -> Vec<Ranked> {
+    let config = process::config();
+    let ranked = |found| (registry::rank(&found, config), Device::new(found, None));
+    file.start(config).into_iter().map(ranked).collect()
 }
 
 impl Platform {
     pub fn get() -> &'static Arc<Self> {
         static PLATFORM: Lazy<Arc<Platform>> = Lazy::new(|| {
-            process::start();
             Arc::new(Platform { header: Header::new(Kind::Platform), loaded: OnceCell::new() })
         });
+        process::start();
         &PLATFORM
     }
 
-    /// Nothing, to a driver that calls back into OpenCL while it starts.
-    fn loaded(&self) -> Option<&Loaded> {
+    /// The devices of the drivers that can have one of these types, in the order for applications.
+    /// A driver that calls back into OpenCL while it starts sees none.
+    fn devices(&self, types: cl_device_type) -> Vec<Arc<Device>> {
         thread_local! {
             static LOADING: Cell<bool> = const { Cell::new(false) };
         }
         if LOADING.replace(true) {
-            return None;
+            return Vec::new();
         }
         let loaded = self.loaded.get_or_init(|| {
-            let mut registry =
+            let registry =
                 Registry::load(process::config(), |driver| host::table(Services { driver }));
-            let root = |found| Device::new(found, None);
-            let devices = registry.devices.drain(..).map(root).collect();
-            Loaded { devices, registry }
+            Loaded { devices: registry.files.iter().map(|_| OnceCell::new()).collect(), registry }
         });
+        let files = loaded.registry.files.iter().zip(&loaded.devices);
+        let files = files.filter(|(file, _)| file.device_types & types != 0);
+        let mut ranked: Vec<_> =
+            files.flat_map(|(file, devices)| devices.get_or_init(|| start(file))).collect();
         LOADING.set(false);
-        Some(loaded)
-    }
-
-    pub fn devices(&self) -> &[Arc<Device>] {
-        self.loaded().map_or(&[], |loaded| &loaded.devices)
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, device)| device.clone()).collect()
     }
 
     pub fn devices_of_type(&self, wanted: cl_device_type) -> Result<Vec<Arc<Device>>> {
         let known =
             wanted == CL_DEVICE_TYPE_ALL || (1..CL_DEVICE_TYPE_CUSTOM << 1).contains(&wanted);
         ensure!(known, CL_INVALID_DEVICE_TYPE, "{wanted:#x} is not a device type");
-        let all = self.devices();
-        let default = all.iter().find(|device| device.device_type != CL_DEVICE_TYPE_CUSTOM);
-        let is_wanted = |device: &&Arc<Device>| {
-            let is_default = default.is_some_and(|default| Arc::ptr_eq(default, device));
-            wanted & device.device_type != 0 || wanted & CL_DEVICE_TYPE_DEFAULT != 0 && is_default
-        };
-        let devices: Vec<_> = all.iter().filter(is_wanted).cloned().collect();
+        let mut wants_default = wanted & CL_DEVICE_TYPE_DEFAULT != 0;
+        let mut devices = self.devices(if wants_default { CL_DEVICE_TYPE_ALL } else { wanted });
+        devices.retain(|device| {
+            let is_default =
+                device.device_type != CL_DEVICE_TYPE_CUSTOM && std::mem::take(&mut wants_default);
+            is_default || device.device_type & wanted != 0
+        });
         ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no device of type {wanted:#x}");
         Ok(devices)
     }
 
-    /// `cl_khr_icd`, and those that every device has.
-    pub fn extensions(&self) -> Vec<Versioned> {
-        let mut extensions = vec![Versioned::new("cl_khr_icd", [1, 0, 0])];
-        if let Some((first, others)) = self.devices().split_first() {
-            let is_common =
-                |it: &&Versioned| others.iter().all(|other| other.has_extension(&it.name));
-            extensions.extend(first.extensions().iter().filter(is_common).cloned());
-        }
-        extensions
-    }
-
     pub fn report(&self) -> String {
-        self.loaded().map(|loaded| loaded.registry.report()).unwrap_or_default()
-    }
-}
-
-/// Those of one driver, whose handles may equal another's.
-struct Services {
-    driver: Arc<OnceCell<String>>,
-}
-
-impl Services {
-    fn device(&self, handle: abi::DeviceHandle) -> Option<&'static Arc<Device>> {
-        let driver = self.driver.get()?;
-        Platform::get().devices().iter().find(|device| {
-            device.backend.handle() == handle && device.backend.driver().name() == driver
-        })
-    }
-}
-
-impl host::Services for Services {
-    fn log_level(&self) -> u32 {
-        let levels = [Level::ERROR, Level::WARN, Level::INFO, Level::DEBUG, Level::TRACE];
-        let most = tracing::level_filters::LevelFilter::current();
-        levels.iter().filter(|&level| *level <= most).count() as u32
-    }
-
-    fn log(&self, level: u32, message: &str) {
-        match level {
-            abi::LOG_ERROR => tracing::error!(target: "driver", "{message}"),
-            abi::LOG_WARN => tracing::warn!(target: "driver", "{message}"),
-            abi::LOG_INFO => tracing::info!(target: "driver", "{message}"),
-            abi::LOG_DEBUG => tracing::debug!(target: "driver", "{message}"),
-            _ => tracing::trace!(target: "driver", "{message}"),
-        }
-    }
-
-    fn setting(&self, key: &str) -> Option<String> {
-        match key {
-            "compiler.dir" => Some(registry::own_directory()?.to_str()?.to_owned()),
-            _ => process::config().get(key).map(str::to_owned),
-        }
-    }
-
-    fn progress(&self, report: Report) {
-        // SAFETY: the ABI's contract.
-        unsafe { schedule::progress(report.token, report.status, report.times, &report.message) }
-    }
-
-    fn print(&self, _: abi::Token, text: &[u8]) {
-        schedule::print(text);
-    }
-
-    fn device_lost(&self, handle: abi::DeviceHandle, why: &str) {
-        tracing::error!("a device is lost: {why}");
-        if let Some(device) = self.device(handle) {
-            device.lose();
-        }
-    }
-
-    fn compile(
-        &self,
-        _: abi::DeviceHandle,
-        _: &Compilation,
-        _: Target,
-        _: &mut String,
-    ) -> host::Result<Vec<u8>> {
-        Err(host::Error::new(CL_COMPILER_NOT_AVAILABLE, "the host does not compile for drivers"))
+        self.devices(CL_DEVICE_TYPE_ALL);
+        self.loaded.get().map(|loaded| loaded.registry.report()).unwrap_or_default()
     }
 }

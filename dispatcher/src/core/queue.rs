@@ -6,13 +6,13 @@ use std::sync::{Arc, Weak};
 use clutch_driver_api::{abi, host};
 use opencl_sys::*;
 
-use super::context::{Context, WeakList};
+use super::context::Context;
 use super::device::Device;
 use super::event::{Event, Owner};
 use super::object::{Header, Kind};
 use super::schedule::{self, Dependencies, Dependency, Hints, Job, Lane, Work, unended};
 use crate::error::Result;
-use crate::sync::Lock;
+use crate::sync::{Lock, WeakList};
 
 /// How many commands of an out-of-order queue a driver can run side by side.
 const UNORDERED_LANES: usize = 4;

@@ -4,8 +4,7 @@ mod report;
 mod search;
 mod selection;
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use clutch_config::Config;
@@ -14,13 +13,24 @@ use clutch_driver_api::host::{self, Library, Refusal};
 use once_cell::sync::OnceCell;
 use opencl_sys::*;
 
-use report::{DeviceReport, FileReport, Report, Status};
+use crate::sync::Lock;
+use report::{DeviceReport, DirectoryReport, FileReport, Report, Status};
 pub use search::own_directory;
+pub use selection::rank;
 
 pub struct Registry {
-    /// In the order that applications see.
-    pub devices: Vec<Found>,
-    report: Report,
+    directories: Vec<DirectoryReport>,
+    /// In the order of the search.
+    pub files: Vec<File>,
+}
+
+/// A file that has a driver's name.
+pub struct File {
+    /// The types that its devices can have.
+    pub device_types: cl_device_type,
+    /// The driver, from when it has passed the checks until it is started.
+    library: Lock<Option<Library>>,
+    report: Lock<FileReport>,
 }
 
 /// A device that has answered the queries that every device must.
@@ -31,59 +41,111 @@ pub struct Found {
 }
 
 /// The name of a driver, once it is known.
-type Name = Arc<OnceCell<String>>;
-
-/// Why a file gives no driver, and what the user can do about it.
-struct Skip {
-    reason: String,
-    remedy: &'static str,
-}
+pub type Name = Arc<OnceCell<String>>;
 
 impl Registry {
-    /// `table` gives the host's table for one driver.
+    /// Loads the files, and starts no driver. `table` gives the host's table for one driver.
     pub fn load(config: &Config, table: impl Fn(Name) -> &'static HostTable) -> Self {
-        let mut registry = Self { devices: Vec::new(), report: Report::default() };
-        let mut names = HashMap::new();
-        for path in search::files(config, &mut registry.report.directories) {
-            let mut file = FileReport::new(&path);
-            match start(&path, config, &table, &mut names, &mut file) {
-                Ok(devices) => {
-                    devices.into_iter().for_each(|it| registry.add(it, config, &mut file))
-                }
-                Err(Skip { reason, remedy }) => {
-                    match file.status {
-                        Status::Disabled => tracing::debug!("left out {}: {reason}", file.path),
-                        _ => tracing::warn!("skipped {}: {reason}", file.path),
-                    }
-                    (file.reason, file.remedy) = (Some(reason), Some(remedy));
-                }
-            }
-            registry.report.files.push(file);
+        let mut registry = Self { directories: Vec::new(), files: Vec::new() };
+        for path in search::files(config, &mut registry.directories) {
+            let mut report = FileReport::new(&path);
+            let library = registry.open(&path, config, &table, &mut report);
+            let device_types =
+                library.as_ref().map_or(0, |library| match library.table().device_types {
+                    0 => CL_DEVICE_TYPE_ALL,
+                    types => types,
+                });
+            let (library, report) = (Lock::new(library), Lock::new(report));
+            registry.files.push(File { device_types, library, report });
         }
-        registry.devices.sort_by_cached_key(|found| selection::rank(found, config));
         registry
+    }
+
+    fn open(
+        &self,
+        path: &Path,
+        config: &Config,
+        table: impl Fn(Name) -> &'static HostTable,
+        report: &mut FileReport,
+    ) -> Option<Library> {
+        let name = search::driver_name(path);
+        if !config.driver_enabled(name) {
+            report.status = Status::Disabled;
+            let reason = format!("the configuration turns the driver {name} off");
+            return report.skip(reason, "to use it, set its `enabled` key to true");
+        }
+        if let Some(reason) = search::distrust(path) {
+            return report.skip(reason, "take that permission away with `chmod o-w`");
+        }
+        let known_as = Name::default();
+        let library = match Library::open(path, table(known_as.clone())) {
+            Ok(library) => library,
+            Err(refusal) => return report.skip(refusal.to_string(), remedy(&refusal)),
+        };
+        let name = known_as.get_or_init(|| library.name().to_owned());
+        report.driver = Some(name.clone());
+        let mut earlier = self.files.iter().map(|file| file.report.lock());
+        match earlier.find(|earlier| earlier.driver == report.driver) {
+            Some(first) => {
+                let reason = format!("it is a duplicate of the driver {name} in {}", first.path);
+                report.skip(reason, "remove one of the two files")
+            }
+            None => Some(library),
+        }
     }
 
     /// All that was looked at, as JSON.
     pub fn report(&self) -> String {
-        serde_json::to_string(&self.report).unwrap_or_default()
+        let files = self.files.iter().map(|file| file.report.lock().clone()).collect();
+        serde_json::to_string(&Report { directories: &self.directories, files }).unwrap_or_default()
     }
+}
 
-    fn add(&mut self, device: host::Device, config: &Config, file: &mut FileReport) {
-        let (name, reason) = match Found::new(device) {
-            Err(reason) => (String::new(), Some(reason)),
-            Ok(found) => {
-                let (name, reason) = (found.name.clone(), selection::hidden(&found, config));
-                self.devices.extend(reason.is_none().then_some(found));
-                (name, reason)
-            }
-        };
-        match &reason {
-            Some(reason) => tracing::info!("left out device {name:?} of {}: {reason}", file.path),
-            None => tracing::info!("found device {name:?} of {}", file.path),
-        }
-        file.devices.push(DeviceReport { name, shown: reason.is_none(), reason });
+fn remedy(refusal: &Refusal) -> &'static str {
+    match refusal {
+        Refusal::Version(_) | Refusal::Layout(_) => "rebuild the driver against this Clutch",
+        Refusal::Unloadable(_) => "install the libraries that it needs, or remove the file",
+        _ => "remove the file, or run `clutch check-driver` on it",
     }
+}
+
+impl File {
+    /// Starts the driver, and gives the devices to show. A second call gives none.
+    pub fn start(&self, config: &Config) -> Vec<Found> {
+        let Some(library) = self.library.lock().take() else { return Vec::new() };
+        let listed = match library.start() {
+            Ok(driver) => {
+                driver.devices().map_err(|error| format!("it failed to list its devices: {error}"))
+            }
+            Err(error) => Err(format!("it failed to start: {error}")),
+        };
+        let found = listed.map(|devices| devices.into_iter().map(Found::new).collect::<Vec<_>>());
+        let mut report = self.report.lock();
+        match found {
+            Ok(found) => {
+                report.status = Status::Loaded;
+                found.into_iter().filter_map(|found| admit(found, config, &mut report)).collect()
+            }
+            Err(reason) => {
+                let remedy = "run `clutch check-driver` on it, or turn it off in the configuration";
+                report.skip(reason, remedy).unwrap_or_default()
+            }
+        }
+    }
+}
+
+fn admit(found: Result<Found, String>, config: &Config, file: &mut FileReport) -> Option<Found> {
+    let (name, reason) = match &found {
+        Ok(found) => (found.name.clone(), selection::hidden(found, config)),
+        Err(reason) => (String::new(), Some(reason.clone())),
+    };
+    match &reason {
+        Some(reason) => tracing::info!("left out device {name:?} of {}: {reason}", file.path),
+        None => tracing::info!("found device {name:?} of {}", file.path),
+    }
+    let shown = reason.is_none();
+    file.devices.push(DeviceReport { name, shown, reason });
+    found.ok().filter(|_| shown)
 }
 
 impl Found {
@@ -96,47 +158,4 @@ impl Found {
         let device_type = cl_device_type::from_ne_bytes(device_type) & !CL_DEVICE_TYPE_DEFAULT;
         Ok(Self { name: name.trim_end_matches('\0').to_owned(), device_type, device })
     }
-}
-
-/// `names` has the file of each driver that is running.
-fn start(
-    path: &Path,
-    config: &Config,
-    table: impl Fn(Name) -> &'static HostTable,
-    names: &mut HashMap<String, PathBuf>,
-    file: &mut FileReport,
-) -> Result<Vec<host::Device>, Skip> {
-    let name = search::driver_name(path);
-    if !config.driver_enabled(name) {
-        file.status = Status::Disabled;
-        let reason = format!("the configuration turns the driver {name} off");
-        return Err(Skip { reason, remedy: "to use it, set its `enabled` key to true" });
-    }
-    if let Some(reason) = search::distrust(path) {
-        return Err(Skip { reason, remedy: "take that permission away with `chmod o-w`" });
-    }
-    let known_as = Name::default();
-    let library = Library::open(path, table(known_as.clone())).map_err(|refusal| Skip {
-        reason: refusal.to_string(),
-        remedy: match refusal {
-            Refusal::Version(_) | Refusal::Layout(_) => "rebuild the driver against this Clutch",
-            Refusal::Unloadable(_) => "install the libraries that it needs, or remove the file",
-            _ => "remove the file, or run `clutch check-driver` on it",
-        },
-    })?;
-    let name = known_as.get_or_init(|| library.name().to_owned()).clone();
-    file.driver = Some(name.clone());
-    if let Some(first) = names.get(&name) {
-        let reason = format!("it is a duplicate of the driver {name} in {}", first.display());
-        return Err(Skip { reason, remedy: "remove one of the two files" });
-    }
-    let failed = |what, error| Skip {
-        reason: format!("it failed to {what}: {error}"),
-        remedy: "run `clutch check-driver` on it, or turn it off in the configuration",
-    };
-    let driver = library.start().map_err(|error| failed("start", error))?;
-    names.insert(name, path.to_owned());
-    let devices = driver.devices().map_err(|error| failed("list its devices", error))?;
-    file.status = Status::Loaded;
-    Ok(devices)
 }

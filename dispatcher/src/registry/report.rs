@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-#[derive(Default, Serialize)]
-pub struct Report {
-    pub directories: Vec<DirectoryReport>,
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub directories: &'a [DirectoryReport],
     pub files: Vec<FileReport>,
 }
 
@@ -16,7 +16,7 @@ pub struct DirectoryReport {
     pub skipped: Option<String>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct FileReport {
     pub path: String,
     pub driver: Option<String>,
@@ -26,7 +26,7 @@ pub struct FileReport {
     pub devices: Vec<DeviceReport>,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     Loaded,
@@ -35,7 +35,7 @@ pub enum Status {
     Skipped,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct DeviceReport {
     pub name: String,
     pub shown: bool,
@@ -45,5 +45,15 @@ pub struct DeviceReport {
 impl FileReport {
     pub fn new(path: &Path) -> Self {
         Self { path: path.display().to_string(), ..Self::default() }
+    }
+
+    /// Records why the file gives no driver, and what the user can do about it.
+    pub fn skip<T>(&mut self, reason: String, remedy: &'static str) -> Option<T> {
+        match self.status {
+            Status::Disabled => tracing::debug!("left out {}: {reason}", self.path),
+            _ => tracing::warn!("skipped {}: {reason}", self.path),
+        }
+        (self.reason, self.remedy) = (Some(reason), Some(remedy));
+        None
     }
 }

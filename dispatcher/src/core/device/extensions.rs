@@ -7,6 +7,21 @@ use super::Device;
 /// The size of a `cl_name_version`.
 const RECORD: usize = size_of::<cl_version>() + CL_NAME_VERSION_MAX_NAME_SIZE;
 
+/// What the dispatcher does by itself.
+const ON_EVERY_DEVICE: &[(&str, [u32; 3])] = &[
+    ("cl_khr_create_command_queue", [1, 0, 0]),
+    ("cl_khr_extended_versioning", [1, 0, 0]),
+    ("cl_khr_priority_hints", [1, 0, 0]),
+    ("cl_khr_suggested_local_work_size", [1, 0, 0]),
+    ("cl_khr_throttle_hints", [1, 0, 0]),
+];
+
+/// Loaders ask for these in every OpenCL program, so the answer must not need a driver.
+pub fn platform_extensions() -> Vec<Versioned> {
+    let all = [("cl_khr_icd", [1, 0, 0])].iter().chain(ON_EVERY_DEVICE);
+    all.map(|&(name, numbers)| Versioned::new(name, numbers)).collect()
+}
+
 #[derive(Clone)]
 pub struct Versioned {
     pub name: String,
@@ -80,16 +95,12 @@ impl Device {
     fn added<'a>(&self) -> impl Iterator<Item = (&'a str, [u32; 3])> {
         let usm = self.flag(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL);
         [
-            (true, "cl_khr_create_command_queue", [1, 0, 0]),
-            (true, "cl_khr_extended_versioning", [1, 0, 0]),
-            (true, "cl_khr_priority_hints", [1, 0, 0]),
-            (true, "cl_khr_suggested_local_work_size", [1, 0, 0]),
-            (true, "cl_khr_throttle_hints", [1, 0, 0]),
             (!self.text(CL_DEVICE_IL_VERSION).is_empty(), "cl_khr_il_program", [1, 0, 0]),
             (self.has_host_addresses(), "cl_ext_buffer_device_address", [1, 0, 2]),
             (usm, "cl_intel_unified_shared_memory", [1, 1, 0]),
         ]
         .into_iter()
         .filter_map(|(offered, name, numbers)| offered.then_some((name, numbers)))
+        .chain(ON_EVERY_DEVICE.iter().copied())
     }
 }

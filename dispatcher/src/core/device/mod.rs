@@ -4,18 +4,21 @@ mod defaults;
 mod extensions;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use clutch_driver_api::{abi, host};
 use opencl_sys::*;
 
-pub use extensions::{Versioned, version};
+pub use extensions::{Versioned, platform_extensions, version};
 
 use super::memory::Format;
 use super::object::{Header, Kind};
 use super::service::Deferred;
 use crate::error::Result;
 use crate::registry::Found;
+use crate::sync::{Lock, WeakList};
+
+static ALL: Lock<WeakList<Device>> = Lock::new(WeakList::EMPTY);
 
 #[repr(C)]
 pub struct Device {
@@ -56,7 +59,7 @@ pub struct Limits {
 
 impl Device {
     pub fn new(found: Found, partition: Option<Partition>) -> Arc<Self> {
-        Arc::new(Self {
+        let device = Arc::new(Self {
             header: Header::new(Kind::Device),
             takes_waits: found.device.takes_waits(),
             backend: Deferred::new(found.device),
@@ -66,7 +69,16 @@ impl Device {
             limits: OnceLock::new(),
             extensions: OnceLock::new(),
             lost: AtomicBool::new(false),
-        })
+        });
+        ALL.lock().push(&device);
+        device
+    }
+
+    /// The device or sub-device that a driver knows by `handle`.
+    pub fn find(driver: &str, handle: abi::DeviceHandle) -> Option<Arc<Self>> {
+        let all = ALL.lock().clone();
+        let mut devices = all.iter().filter_map(Weak::upgrade);
+        devices.find(|it| it.backend.handle() == handle && it.backend.driver().name() == driver)
     }
 
     pub fn parent(&self) -> Option<&Arc<Self>> {

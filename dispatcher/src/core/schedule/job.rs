@@ -148,6 +148,7 @@ impl Job {
             if let Some(submission) = submission {
                 submission.lane.stream.flush();
             }
+            self.event.note_blocker(&event);
             self = event.hold(self, !submitted)?;
         }
         Some(self)

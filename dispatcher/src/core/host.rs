@@ -1,0 +1,85 @@
+//! What the dispatcher does for a driver.
+
+use std::sync::Arc;
+
+use clutch_compiler_client::{Compiler, Settings};
+use clutch_driver_api::abi;
+use clutch_driver_api::host::{self, Compilation, Report, Target};
+use once_cell::sync::OnceCell;
+use opencl_sys::*;
+use tracing::Level;
+
+use super::device::Device;
+use super::schedule;
+use crate::process;
+use crate::registry::{self, Name};
+
+/// Each driver has its own, since its handles may equal another's.
+pub struct Services {
+    pub driver: Name,
+}
+
+impl Services {
+    fn device(&self, handle: abi::DeviceHandle) -> Option<Arc<Device>> {
+        Device::find(self.driver.get()?, handle)
+    }
+}
+
+impl host::Services for Services {
+    fn log_level(&self) -> u32 {
+        let levels = [Level::ERROR, Level::WARN, Level::INFO, Level::DEBUG, Level::TRACE];
+        let most = tracing::level_filters::LevelFilter::current();
+        levels.iter().filter(|&level| *level <= most).count() as u32
+    }
+
+    fn log(&self, level: u32, message: &str) {
+        match level {
+            abi::LOG_ERROR => tracing::error!(target: "driver", "{message}"),
+            abi::LOG_WARN => tracing::warn!(target: "driver", "{message}"),
+            abi::LOG_INFO => tracing::info!(target: "driver", "{message}"),
+            abi::LOG_DEBUG => tracing::debug!(target: "driver", "{message}"),
+            _ => tracing::trace!(target: "driver", "{message}"),
+        }
+    }
+
+    fn setting(&self, key: &str) -> Option<String> {
+        match key {
+            "compiler.dir" => Some(registry::own_directory()?.to_str()?.to_owned()),
+            _ => process::config().get(key).map(str::to_owned),
+        }
+    }
+
+    fn progress(&self, report: Report) {
+        // SAFETY: the ABI's contract.
+        unsafe { schedule::progress(report.token, report.status, report.times, &report.message) }
+    }
+
+    fn print(&self, _: abi::Token, text: &[u8]) {
+        schedule::print(text);
+    }
+
+    fn device_lost(&self, handle: abi::DeviceHandle, why: &str) {
+        tracing::error!("a device is lost: {why}");
+        if let Some(device) = self.device(handle) {
+            device.lose();
+        }
+    }
+
+    fn compile(
+        &self,
+        device: abi::DeviceHandle,
+        request: &Compilation,
+        target: Target,
+        log: &mut String,
+    ) -> host::Result<Vec<u8>> {
+        static COMPILER: OnceCell<Compiler> = OnceCell::new();
+        let unknown =
+            || host::Error::new(CL_INVALID_DEVICE, "the driver has listed no such device");
+        let device = self.device(device).ok_or_else(unknown)?;
+        let compiler = COMPILER.get_or_init(|| {
+            let directory = self.setting("compiler.dir").unwrap_or_default();
+            Compiler::new(Settings::configured(directory, |key| self.setting(key)))
+        });
+        clutch_compiler_sdk::emit(compiler, &device.backend, request, target, log)
+    }
+}
