@@ -3,7 +3,8 @@
 //! Only `clGetExtensionFunctionAddress` is exported, and the table does not refer to it: a reference
 //! to an exported name would bind to the loader's function of that name, which calls us again.
 
-use super::prelude::*;
+// Not the whole prelude: opencl-sys may declare the loader's functions, under the names of ours.
+use super::prelude::{Handle, Result, Text, c_void, entry};
 use super::{buffer::*, buffer_commands::*, build::*, context::*, device::*, enqueue::*, event::*};
 use super::{image::*, image_commands::*, kernel::*, kernel_arguments::*, launch::*, map::*};
 use super::{memory::*, pipe::*, platform::*, program::*, queue::*, sampler::*, svm::*};
