@@ -1,4 +1,7 @@
 //! End-to-end tests: one module for each area, in one binary so that it is linked once.
 
+mod checked;
+mod debugger;
 mod examples;
 mod harness;
+mod language;

@@ -1,6 +1,7 @@
 //! The CPU back end: from a kernel's item function to an x86-64 object.
 
 mod check;
+mod debug_info;
 mod entry;
 mod fibers;
 mod lanewise;
@@ -25,6 +26,7 @@ pub fn compile(
     flags: Flags,
     variant: &Variant,
 ) -> Result<CompiledKernel> {
+    let module = if flags.debug { debug_info::flatten(&module)? } else { module };
     let blocks = enqueue::blocks_of(ir::Module::of(&module), kernel)?;
     let any_launch = Variant { specialisation: Default::default(), ..variant.clone() };
     let compile_block =
