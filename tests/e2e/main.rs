@@ -1,5 +1,6 @@
 //! End-to-end tests: one module for each area, in one binary so that it is linked once.
 
+mod api;
 mod checked;
 mod debugger;
 mod examples;

@@ -77,6 +77,8 @@ fn partition(device: &Device, property: impl Fn(usize) -> isize) -> Result<Vec<i
         CL_DEVICE_PARTITION_EQUALLY => {
             ensure!(value > 0, CL_INVALID_VALUE, "a sub-device cannot have {value} compute units");
             ensure!(value <= units, bad_count, "the device has {units} compute units, not {value}");
+            let code = CL_DEVICE_PARTITION_FAILED;
+            ensure!(value < units, code, "a part with all {units} compute units is no partition");
         }
         CL_DEVICE_PARTITION_BY_COUNTS => {
             let counts: Vec<_> = (1..).map(&property).take_while(|&count| count != 0).collect();

@@ -135,12 +135,18 @@ impl Program {
         index.ok_or_else(|| error!(CL_INVALID_DEVICE, "the program is not for {}", device.name))
     }
 
+    /// A sub-device that has no build of its own has that of the device that it is a part of.
     pub fn build_of(&self, index: usize) -> Build {
-        self.state.lock().builds[index].clone()
+        let state = self.state.lock();
+        let indices =
+            self.devices[index].lineage().filter_map(|device| position(&self.devices, device));
+        let mut builds = indices.map(|index| &state.builds[index]);
+        let build = builds.find(|build| build.status != CL_BUILD_NONE || build.binary.is_some());
+        build.unwrap_or(&state.builds[index]).clone()
     }
 
     pub fn binaries(&self) -> Vec<Option<Arc<Binary>>> {
-        self.state.lock().builds.iter().map(|build| build.binary.clone()).collect()
+        (0..self.devices.len()).map(|index| self.build_of(index).binary).collect()
     }
 
     /// By device. There is at least one.

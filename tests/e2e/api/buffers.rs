@@ -1,0 +1,172 @@
+use super::*;
+
+fn try_part(buffer: &Memory, flags: cl_mem_flags, region: [usize; 2]) -> Result<Memory, cl_int> {
+    let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, region.as_ptr().cast());
+    unsafe {
+        try_create(|e| clCreateSubBuffer(buffer.raw(), flags, kind, region, e))
+            .map(|it| Memory::from_raw(it))
+    }
+}
+
+fn copy(cpu: &Session, source: &Memory, target: &Memory, [from, to, size]: [usize; 3]) -> cl_int {
+    unsafe {
+        clEnqueueCopyBuffer(
+            cpu.queue.raw(),
+            source.raw(),
+            target.raw(),
+            from,
+            to,
+            size,
+            0,
+            null(),
+            null_mut(),
+        )
+    }
+}
+
+#[test]
+fn flags_and_sizes_are_checked() {
+    let cpu = Session::cpu();
+    let host = [0u8; 4].as_ptr().cast_mut().cast();
+    for (flags, size, host, code) in [
+        (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY, 4, null_mut(), CL_INVALID_VALUE),
+        (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR, 4, host, CL_INVALID_VALUE),
+        (1 << 40, 4, null_mut(), CL_INVALID_VALUE),
+        (0, 0, null_mut(), CL_INVALID_BUFFER_SIZE),
+        (0, usize::MAX, null_mut(), CL_INVALID_BUFFER_SIZE),
+        (0, 4, host, CL_INVALID_HOST_PTR),
+        (CL_MEM_COPY_HOST_PTR, 4, null_mut(), CL_INVALID_HOST_PTR),
+    ] {
+        assert_eq!(try_buffer(&cpu, flags, size, host).err(), Some(code), "{flags:#x} {size}");
+    }
+}
+
+#[test]
+fn sub_buffers_inherit_and_share() {
+    let cpu = Session::cpu();
+    let flags = CL_MEM_READ_ONLY | CL_MEM_ALLOC_HOST_PTR | CL_MEM_HOST_READ_ONLY;
+    let parent = try_buffer(&cpu, flags, 8192, null_mut()).unwrap();
+    assert_eq!(try_part(&parent, CL_MEM_READ_WRITE, [0, 8]).err(), Some(CL_INVALID_VALUE));
+    assert_eq!(try_part(&parent, 0, [4096, usize::MAX]).err(), Some(CL_INVALID_VALUE));
+    assert_eq!(try_part(&parent, 0, [1, 8]).err(), Some(CL_MISALIGNED_SUB_BUFFER_OFFSET));
+    let part = try_part(&parent, 0, [4096, 8]).unwrap();
+    assert_eq!(info!(u64, clGetMemObjectInfo(part.raw(), CL_MEM_FLAGS)), flags);
+    assert_eq!(try_part(&part, 0, [0, 4]).err(), Some(CL_INVALID_MEM_OBJECT));
+    assert_eq!(copy(&cpu, &parent, &part, [4090, 0, 8]), CL_MEM_COPY_OVERLAP);
+    check(copy(&cpu, &cpu.buffer(&[7u32, 8]), &part, [0, 0, 8]));
+    assert_eq!(cpu.read::<u32>(&parent)[1024..1026], [7, 8]);
+    let data = [0u8].as_ptr().cast();
+    let write = unsafe {
+        clEnqueueWriteBuffer(
+            cpu.queue.raw(),
+            part.raw(),
+            CL_TRUE,
+            0,
+            1,
+            data,
+            0,
+            null(),
+            null_mut(),
+        )
+    };
+    assert_eq!(write, CL_INVALID_OPERATION);
+}
+
+#[test]
+fn rectangles_may_interleave_but_not_overlap() {
+    let cpu = Session::cpu();
+    let grid = cpu.buffer(&[1u8, 2, 0, 0, 3, 4, 0, 0]);
+    let copy_to = |to: [usize; 3]| unsafe {
+        let (queue, grid, from, size) = (cpu.queue.raw(), grid.raw(), [0; 3], [2, 2, 1]);
+        clEnqueueCopyBufferRect(
+            queue,
+            grid,
+            grid,
+            from.as_ptr(),
+            to.as_ptr(),
+            size.as_ptr(),
+            4,
+            0,
+            4,
+            0,
+            0,
+            null(),
+            null_mut(),
+        )
+    };
+    assert_eq!(copy_to([1, 0, 0]), CL_MEM_COPY_OVERLAP);
+    assert_eq!(copy_to([3, 0, 0]), CL_INVALID_VALUE);
+    assert_eq!(copy_to([0, usize::MAX / 2, 0]), CL_INVALID_VALUE);
+    check(copy_to([2, 0, 0]));
+    assert_eq!(cpu.read::<u8>(&grid), [1, 2, 1, 2, 3, 4, 3, 4]);
+}
+
+#[test]
+fn fills_take_whole_patterns() {
+    let cpu = Session::cpu();
+    let bytes = cpu.zeros::<u8>(8);
+    let fill = |pattern: &[u8], offset, size| unsafe {
+        let data = pattern.as_ptr().cast();
+        clEnqueueFillBuffer(
+            cpu.queue.raw(),
+            bytes.raw(),
+            data,
+            pattern.len(),
+            offset,
+            size,
+            0,
+            null(),
+            null_mut(),
+        )
+    };
+    assert_eq!(
+        [fill(&[1, 2, 3], 0, 6), fill(&[1, 2], 1, 4), fill(&[1, 2], 6, 4)],
+        [CL_INVALID_VALUE; 3]
+    );
+    check(fill(&[1, 2], 2, 4));
+    assert_eq!(cpu.read::<u8>(&bytes), [0, 0, 1, 2, 1, 2, 0, 0]);
+}
+
+#[test]
+fn a_map_of_lent_memory_is_that_memory() {
+    let cpu = Session::cpu();
+    let mut words = [1u32, 2, 3, 4];
+    let host = words.as_mut_ptr();
+    let buffer = try_buffer(&cpu, CL_MEM_USE_HOST_PTR, 16, host.cast()).unwrap();
+    let (queue, raw) = (cpu.queue.raw(), buffer.raw());
+    unsafe {
+        let mapped = create(|e| {
+            clEnqueueMapBuffer(queue, raw, CL_TRUE, CL_MAP_WRITE, 4, 8, 0, null(), null_mut(), e)
+        });
+        assert_eq!(mapped, host.add(1).cast());
+        assert_eq!(info!(cl_uint, clGetMemObjectInfo(raw, CL_MEM_MAP_COUNT)), 1);
+        mapped.cast::<u32>().write(9);
+        let unmap = || clEnqueueUnmapMemObject(queue, raw, mapped, 0, null(), null_mut());
+        assert_eq!([unmap(), unmap()], [CL_SUCCESS, CL_INVALID_VALUE]);
+        check(clEnqueueReadBuffer(queue, raw, CL_TRUE, 0, 16, host.cast(), 0, null(), null_mut()));
+    }
+    assert_eq!(cpu.read::<u32>(&buffer), [1, 9, 3, 4]);
+}
+
+#[test]
+fn a_command_keeps_a_buffer_alive_and_an_argument_does_not() {
+    extern "C" fn first(_: cl_mem, data: *mut c_void) {
+        Mailbox::send(data, 1);
+    }
+    extern "C" fn second(_: cl_mem, data: *mut c_void) {
+        Mailbox::send(data, 2);
+    }
+    let (cpu, ended) = (Session::cpu(), Mailbox::<i32>::new());
+    let (fold, word, gate) = (cpu.kernel(FOLD, "fold"), cpu.zeros::<u32>(1), user_event(&cpu));
+    for callback in [first as unsafe extern "C" fn(_, _), second] {
+        check(unsafe {
+            clSetMemObjectDestructorCallback(word.raw(), Some(callback), ended.data())
+        });
+    }
+    let launch = task(&cpu.queue, &fold, &[&word, &1], &[&gate]);
+    drop(word);
+    assert!(ended.is_empty());
+    set_status(&gate, CL_COMPLETE);
+    assert_eq!((launch.wait(), ended.next(), ended.next()), (CL_COMPLETE, 2, 1));
+    assert_eq!(cpu.enqueue(&fold, None, &[1], None).err(), Some(CL_INVALID_KERNEL_ARGS));
+}

@@ -1,0 +1,146 @@
+use super::*;
+
+#[test]
+fn arguments_are_checked_and_a_clone_has_its_own() {
+    let cpu = Session::cpu();
+    let (fold, word) = (cpu.kernel(FOLD, "fold"), cpu.zeros::<u32>(1));
+    let set = |index, argument: &dyn Argument| {
+        let (size, value) = argument.size_and_value();
+        unsafe { clSetKernelArg(fold.raw(), index, size, value) }
+    };
+    assert_eq!(set(2, &1), CL_INVALID_ARG_INDEX);
+    assert_eq!([set(0, &1), set(1, &1u8)], [CL_INVALID_ARG_SIZE; 2]);
+    assert_eq!(set(1, &Local(4)), CL_INVALID_ARG_VALUE);
+    assert_eq!(set(0, &cpu.queue.raw()), CL_INVALID_MEM_OBJECT);
+    assert_eq!(set(0, &Session::cpu().zeros::<u32>(1)), CL_INVALID_CONTEXT);
+    assert_eq!(cpu.enqueue(&fold, None, &[1], None).err(), Some(CL_INVALID_KERNEL_ARGS));
+
+    fold.set_arguments(&[&word, &1]);
+    let clone = unsafe { Kernel::from_raw(create(|e| clCloneKernel(fold.raw(), e))) };
+    fold.set_argument(1, &2);
+    [clone, fold].iter().for_each(|kernel| cpu.run(kernel, &[], &[1], None));
+    assert_eq!(cpu.read::<u32>(&word), [folded([1, 2])]);
+}
+
+#[test]
+fn ranges_are_checked() {
+    let cpu = Session::cpu();
+    let source = "kernel void any(local int *p) {} __attribute__((reqd_work_group_size(4, 1, 1))) kernel void four() {}";
+    let program = cpu.build(source, "");
+    let (any, four) = (program.kernel("any"), program.kernel("four"));
+    any.set_arguments(&[&Local(0)]);
+    let launch = |kernel, global: &[usize], local: Option<&[usize]>| {
+        cpu.enqueue(kernel, None, global, local).map(|it| it.wait())
+    };
+    assert_eq!(launch(&any, &[1; 4], None), Err(CL_INVALID_WORK_DIMENSION));
+    for (kernel, global, local) in
+        [(&any, 6, 4), (&any, 6, 0), (&any, 1 << 30, 1 << 30), (&four, 8, 2)]
+    {
+        assert_eq!(launch(kernel, &[global], Some(&[local])), Err(CL_INVALID_WORK_GROUP_SIZE));
+    }
+    assert_eq!(
+        cpu.enqueue(&any, Some(&[usize::MAX]), &[2], None).err(),
+        Some(CL_INVALID_GLOBAL_OFFSET)
+    );
+    assert_eq!([launch(&any, &[0], None), launch(&four, &[8], None)], [Ok(CL_COMPLETE); 2]);
+    any.set_arguments(&[&Local(usize::MAX)]);
+    assert_eq!(launch(&any, &[1], None), Err(CL_OUT_OF_RESOURCES));
+}
+
+#[test]
+fn a_program_goes_through_its_states() {
+    let cpu = Session::cpu();
+    let program = cpu.source(format!("{FOLD}\0"));
+    let status = |program: &Program| {
+        info!(cl_int, clGetProgramBuildInfo(program.raw(), cpu.device, CL_PROGRAM_BUILD_STATUS))
+    };
+    let find = |program: &Program, name: &CStr| {
+        try_create(|e| unsafe { clCreateKernel(program.raw(), name.as_ptr(), e) }).err()
+    };
+    assert_eq!(info!(String, clGetProgramInfo(program.raw(), CL_PROGRAM_SOURCE)), FOLD);
+    assert_eq!(cpu.build_program(&program, "-Dx=(").unwrap_err().0, CL_BUILD_PROGRAM_FAILURE);
+    assert_eq!(
+        (status(&program), find(&program, c"fold")),
+        (CL_BUILD_ERROR, Some(CL_INVALID_PROGRAM_EXECUTABLE))
+    );
+    cpu.build_program(&program, "").unwrap();
+    assert_eq!(
+        (status(&program), find(&program, c"other")),
+        (CL_BUILD_SUCCESS, Some(CL_INVALID_KERNEL_NAME))
+    );
+    let kernel = program.kernel("fold");
+    assert_eq!(cpu.build_program(&program, "").unwrap_err().0, CL_INVALID_OPERATION);
+    drop(kernel);
+    cpu.build_program(&program, "").unwrap();
+
+    let loaded = cpu.from_binary(&program.binaries()[0]).unwrap();
+    assert_eq!(
+        (status(&loaded), find(&loaded, c"fold")),
+        (CL_BUILD_NONE, Some(CL_INVALID_PROGRAM_EXECUTABLE))
+    );
+}
+
+#[test]
+fn a_failed_link_gives_a_program_with_a_log() {
+    let cpu = Session::cpu();
+    let object = cpu.source("void absent(void); kernel void f() { absent(); }");
+    let (context, mut code) = (cpu.context.raw(), 0);
+    let linked = unsafe {
+        check(clCompileProgram(
+            object.raw(),
+            0,
+            null(),
+            null(),
+            0,
+            null(),
+            null(),
+            None,
+            null_mut(),
+        ));
+        Program::from_raw(clLinkProgram(
+            context,
+            0,
+            null(),
+            null(),
+            1,
+            &object.raw(),
+            None,
+            null_mut(),
+            &mut code,
+        ))
+    };
+    assert_eq!(code, CL_LINK_PROGRAM_FAILURE);
+    assert!(linked.log(cpu.device).contains("absent"));
+}
+
+#[test]
+fn a_native_kernel_gets_addresses_for_its_buffers() {
+    #[repr(C)]
+    struct Block(u32, *mut c_void);
+    extern "C" fn store(block: *mut c_void) {
+        unsafe {
+            let Block(value, word) = block.cast::<Block>().read();
+            word.cast::<u32>().write(value);
+        }
+    }
+    let cpu = Session::cpu();
+    let word = cpu.zeros::<u32>(1);
+    let mut block = Block(42, word.raw());
+    let (place, block) = ((&raw const block.1).cast(), (&raw mut block).cast());
+    let (queue, size) = (cpu.queue.raw(), size_of::<Block>());
+    check(unsafe {
+        clEnqueueNativeKernel(
+            queue,
+            Some(store),
+            block,
+            size,
+            1,
+            &word.raw(),
+            &place,
+            0,
+            null(),
+            null_mut(),
+        )
+    });
+    assert_eq!(cpu.read::<u32>(&word), [42]);
+}

@@ -1,0 +1,130 @@
+use super::*;
+
+type SetPointer = unsafe extern "system" fn(cl_kernel, cl_uint, *const c_void) -> cl_int;
+
+/// Folds 5 into the word at `address`.
+fn fold_at(cpu: &Session, set: SetPointer, address: *const c_void) -> Event {
+    let fold = cpu.kernel(FOLD, "fold");
+    check(unsafe { set(fold.raw(), 0, address) });
+    fold.set_argument(1, &5);
+    cpu.enqueue(&fold, None, &[1], None).unwrap()
+}
+
+#[test]
+fn svm_is_filled_used_copied_and_freed_in_order() {
+    let cpu = Session::cpu();
+    let (context, queue, mut result) = (cpu.context.raw(), cpu.queue.raw(), [0u32; 2]);
+    unsafe {
+        assert!(clSVMAlloc(context, CL_MEM_SVM_ATOMICS, 8, 0).is_null());
+        assert!(clSVMAlloc(context, 0, 8, 3).is_null());
+        let words = clSVMAlloc(context, CL_MEM_READ_WRITE, 8, 0);
+        let fill = |size| {
+            clEnqueueSVMMemFill(
+                queue,
+                words,
+                [2u32].as_ptr().cast(),
+                4,
+                size,
+                0,
+                null(),
+                null_mut(),
+            )
+        };
+        assert_eq!([fill(12), fill(8)], [CL_INVALID_VALUE, CL_SUCCESS]);
+        fold_at(&cpu, clSetKernelArgSVMPointer, words.byte_add(4));
+        let copy =
+            |to, size| clEnqueueSVMMemcpy(queue, CL_FALSE, to, words, size, 0, null(), null_mut());
+        assert_eq!(
+            [copy(words.byte_add(2), 4), copy(result.as_mut_ptr().cast(), 8)],
+            [CL_MEM_COPY_OVERLAP, 0]
+        );
+        check(clEnqueueSVMFree(
+            queue,
+            1,
+            &words.cast_const(),
+            None,
+            null_mut(),
+            0,
+            null(),
+            null_mut(),
+        ));
+    }
+    cpu.finish();
+    assert_eq!(result, [2, folded([2, 5])]);
+}
+
+#[test]
+fn usm_knows_its_allocations_and_frees_them_after_use() {
+    type Allocate = unsafe extern "system" fn(
+        cl_context,
+        cl_device_id,
+        *const u64,
+        usize,
+        cl_uint,
+        *mut cl_int,
+    ) -> *mut c_void;
+    type Query = unsafe extern "system" fn(
+        cl_context,
+        *const c_void,
+        cl_uint,
+        usize,
+        *mut c_void,
+        *mut usize,
+    ) -> cl_int;
+    type Free = unsafe extern "system" fn(cl_context, *mut c_void) -> cl_int;
+    type Set = unsafe extern "system" fn(
+        cl_command_queue,
+        *mut c_void,
+        cl_int,
+        usize,
+        cl_uint,
+        *const cl_event,
+        *mut cl_event,
+    ) -> cl_int;
+    let allocate: Allocate = extension(c"clSharedMemAllocINTEL");
+    let query: Query = extension(c"clGetMemAllocInfoINTEL");
+    let free: Free = extension(c"clMemBlockingFreeINTEL");
+    let set: Set = extension(c"clEnqueueMemsetINTEL");
+    let cpu = Session::cpu();
+    let context = cpu.context.raw();
+    let ask = |pointer: *mut c_void, name| {
+        let mut answer = 0usize;
+        check(unsafe { query(context, pointer, name, 8, (&raw mut answer).cast(), null_mut()) });
+        answer
+    };
+    unsafe {
+        assert_eq!(
+            try_create(|e| allocate(context, cpu.device, null(), 0, 0, e)),
+            Err(CL_INVALID_BUFFER_SIZE)
+        );
+        let start = create(|e| allocate(context, cpu.device, null(), 16, 4096, e));
+        let inside = start.byte_add(12);
+        assert!(start.addr().is_multiple_of(4096));
+        assert_eq!(ask(inside, CL_MEM_ALLOC_BASE_PTR_INTEL), start.addr());
+        assert_eq!(ask(inside, CL_MEM_ALLOC_TYPE_INTEL), CL_MEM_TYPE_SHARED_INTEL as usize);
+        check(set(cpu.queue.raw(), start, 1, 16, 0, null(), null_mut()));
+        let launch = || fold_at(&cpu, extension(c"clSetKernelArgMemPointerINTEL"), inside);
+        launch().wait();
+        assert_eq!(inside.cast::<u32>().read(), folded([0x0101_0101, 5]));
+        assert_eq!(free(context, inside), CL_INVALID_VALUE);
+        let last = launch();
+        check(free(context, start));
+        assert_eq!(last.status(), CL_COMPLETE);
+        assert_eq!(ask(inside, CL_MEM_ALLOC_TYPE_INTEL), CL_MEM_TYPE_UNKNOWN_INTEL as usize);
+    }
+}
+
+#[test]
+fn a_device_address_reaches_into_its_buffer() {
+    let cpu = Session::cpu();
+    let (context, properties) = (cpu.context.raw(), [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1, 0]);
+    let words = unsafe {
+        Memory::from_raw(create(|e| {
+            clCreateBufferWithProperties(context, properties.as_ptr(), 0, 8, null_mut(), e)
+        }))
+    };
+    cpu.write(&words, &[1u32, 2]);
+    let address = info!(usize, clGetMemObjectInfo(words.raw(), CL_MEM_DEVICE_ADDRESS_EXT));
+    fold_at(&cpu, extension(c"clSetKernelArgDevicePointerEXT"), (address + 4) as *const c_void);
+    assert_eq!(cpu.read::<u32>(&words), [1, folded([2, 5])]);
+}
