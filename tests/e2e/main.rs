@@ -2,6 +2,7 @@
 
 mod api;
 mod checked;
+mod cpu;
 mod debugger;
 mod examples;
 mod harness;

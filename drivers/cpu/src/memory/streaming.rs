@@ -1,52 +1,59 @@
 //! Stores that go around the caches, and so need not first read the lines that they overwrite.
 
-use std::arch::asm;
+use std::arch::{asm, is_x86_feature_detected};
 use std::ptr;
 
 use crate::os::mapping::PAGE;
 
 pub const LINE: usize = 64;
 
-/// Copies `lines` cache lines, advancing each pointer by its step after each.
-///
-/// # Safety
-/// The lines must be valid, the targets aligned, and `lines` not zero.
-#[inline(always)]
-unsafe fn stream_lines(
-    from: *const u8,
-    from_step: usize,
-    to: *mut u8,
-    to_step: usize,
-    lines: usize,
-) {
-    // SAFETY: the caller's promise. A prefetch never faults.
-    unsafe {
-        asm!(
-            "2:",
-            "prefetcht0 [{from} + 256]",
-            "movups {a}, [{from}]",
-            "movups {b}, [{from} + 16]",
-            "movups {c}, [{from} + 32]",
-            "movups {d}, [{from} + 48]",
-            "movntps [{to}], {a}",
-            "movntps [{to} + 16], {b}",
-            "movntps [{to} + 32], {c}",
-            "movntps [{to} + 48], {d}",
-            "add {from}, {from_step}",
-            "add {to}, {to_step}",
-            "dec {lines}",
-            "jnz 2b",
-            from = inout(reg) from => _,
-            to = inout(reg) to => _,
-            lines = inout(reg) lines => _,
-            from_step = in(reg) from_step,
-            to_step = in(reg) to_step,
-            a = out(xmm_reg) _,
-            b = out(xmm_reg) _,
-            c = out(xmm_reg) _,
-            d = out(xmm_reg) _,
-            options(nostack),
-        );
+/// Copies `lines` cache lines, advancing each pointer by its step after each. The lines must be
+/// valid, the targets aligned, and `lines` not zero.
+type Mover =
+    unsafe fn(from: *const u8, from_step: usize, to: *mut u8, to_step: usize, lines: usize);
+
+macro_rules! mover {
+    ($name:ident, $feature:literal, $register:ident, $load:literal, $store:literal, $($offset:literal)*) => {
+        #[target_feature(enable = $feature)]
+        unsafe fn $name(from: *const u8, from_step: usize, to: *mut u8, to_step: usize, lines: usize) {
+            // SAFETY: see `Mover`. A prefetch never faults.
+            unsafe {
+                asm!(
+                    "2:",
+                    "prefetcht0 [{from} + 256]",
+                    $(
+                        concat!($load, " {part}, [{from} + ", $offset, "]"),
+                        concat!($store, " [{to} + ", $offset, "], {part}"),
+                    )*
+                    "add {from}, {from_step}",
+                    "add {to}, {to_step}",
+                    "dec {lines}",
+                    "jnz 2b",
+                    from = inout(reg) from => _,
+                    to = inout(reg) to => _,
+                    lines = inout(reg) lines => _,
+                    from_step = in(reg) from_step,
+                    to_step = in(reg) to_step,
+                    part = out($register) _,
+                    options(nostack),
+                );
+            }
+        }
+    };
+}
+
+mover!(move_with_sse, "sse2", xmm_reg, "movups", "movntps", 0 16 32 48);
+mover!(move_with_avx, "avx", ymm_reg, "vmovups", "vmovntps", 0 32);
+mover!(move_with_avx512, "avx512f", zmm_reg, "vmovups", "vmovntps", 0);
+
+/// Wider stores hold the processor's few write-combining buffers for less time.
+fn widest_mover() -> Mover {
+    if is_x86_feature_detected!("avx512f") {
+        move_with_avx512
+    } else if is_x86_feature_detected!("avx") {
+        move_with_avx
+    } else {
+        move_with_sse
     }
 }
 
@@ -60,7 +67,8 @@ fn fence() {
 /// As for [`ptr::copy_nonoverlapping`].
 pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
     // The prefetchers follow one stream in each page, so several pages at once keep more in flight.
-    const PAGES: usize = 4;
+    const PAGES: usize = 8;
+    let move_lines = widest_mover();
     let head = to.align_offset(LINE).min(length);
     let end = head + (length - head) / (PAGES * PAGE) * (PAGES * PAGE);
     // SAFETY: all parts lie within `length`, and lines after the head are aligned.
@@ -68,7 +76,7 @@ pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
         ptr::copy_nonoverlapping(from, to, head);
         for block in (head..end).step_by(PAGES * PAGE) {
             for line in (block..block + PAGE).step_by(LINE) {
-                stream_lines(from.add(line), PAGE, to.add(line), PAGE, PAGES);
+                move_lines(from.add(line), PAGE, to.add(line), PAGE, PAGES);
             }
         }
         ptr::copy_nonoverlapping(from.add(end), to.add(end), length - end);
@@ -83,7 +91,7 @@ pub unsafe fn copy(from: *const u8, to: *mut u8, length: usize) {
 pub unsafe fn fill(line: &[u8; LINE], to: *mut u8, lines: usize) {
     if lines > 0 {
         // SAFETY: the caller's promise.
-        unsafe { stream_lines(line.as_ptr(), 0, to, LINE, lines) };
+        unsafe { widest_mover()(line.as_ptr(), 0, to, LINE, lines) };
         fence();
     }
 }

@@ -150,7 +150,9 @@ impl Transfer {
         // SAFETY: the caller's promise.
         unsafe {
             match &self.source {
-                Source::Memory(side) if uncached => streaming::copy(side.at(place), to, length),
+                Source::Memory(side) if uncached && side.at(place) != to => {
+                    streaming::copy(side.at(place), to, length)
+                }
                 // A read into the very memory that a buffer uses is allowed.
                 Source::Memory(side) => ptr::copy(side.at(place), to, length),
                 Source::Pattern(pattern) if uncached => pattern.stream(place[0], to, length),

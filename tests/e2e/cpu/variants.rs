@@ -1,0 +1,120 @@
+//! Specialised code: it must serve only the launches that it suits, and its amount is bounded.
+
+use std::fs;
+
+use clutch_tests::{Child, Session, in_child, scratch_dir};
+
+const SHIFT: &str = "kernel void shift(global int *to, global const int *from, int count) {
+    for (int i = 0; i < count; i++) to[get_global_id(0) * 8 + i + 1] = from[get_global_id(0) * 8 + i] + 1;
+}";
+
+fn check_shift(
+    cpu: &Session,
+    kernel: &clutch_tests::Kernel,
+    items: usize,
+    count: usize,
+    in_place: bool,
+) {
+    let [to, from] = [(); 2].map(|()| cpu.zeros::<i32>(8 * items));
+    let from = if in_place { &to } else { &from };
+    cpu.run(kernel, &[&to, from, &(count as i32)], &[items], Some(&[items]));
+    let value = |at: usize| {
+        if (1..=count).contains(&at) { if in_place { at as i32 } else { 1 } } else { 0 }
+    };
+    assert_eq!(cpu.read::<i32>(&to), (0..8).map(value).collect::<Vec<_>>().repeat(items));
+}
+
+#[test]
+fn code_for_disjoint_buffers_does_not_serve_overlapping_ones() {
+    let cpu = Session::cpu();
+    let kernel = cpu.kernel(SHIFT, "shift");
+    for in_place in [false, true, false] {
+        check_shift(&cpu, &kernel, 32, 7, in_place);
+    }
+}
+
+#[test]
+fn many_local_sizes_share_generic_code() {
+    let outcome = in_child(&[("CLUTCH_LOG", "info")], || {
+        let cpu = Session::cpu();
+        let kernel = cpu.kernel(SHIFT, "shift");
+        (1..40).for_each(|items| check_shift(&cpu, &kernel, items, 5, false));
+    });
+    let variants: Vec<_> =
+        outcome.stderr.lines().filter(|line| line.contains("kernel 'shift' runs")).collect();
+    assert!(
+        variants[0].contains("local size 1x1x1") && variants[0].contains("disjoint buffers"),
+        "{variants:#?}"
+    );
+    assert!(variants[4].contains("any launch") && variants.len() < 8, "{variants:#?}");
+}
+
+#[test]
+fn a_repeated_bound_is_compiled_in_and_other_values_still_work() {
+    const SOURCE: &str = "kernel void sum(global uint *out, uint count) {
+        uint x = get_global_id(0);
+        for (uint i = 0; i < count; i++) x = x * x + i;
+        out[get_global_id(0)] = x;
+    }";
+    let log = scratch_dir();
+    Child::named("hot")
+        .env("CLUTCH_LOG", "info")
+        .env("LOG_COPY", log.path().join("log"))
+        .run(|| {
+            let path = std::env::var("LOG_COPY").unwrap();
+            let file = fs::File::create(&path).unwrap();
+            // SAFETY: both descriptors are open.
+            unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&file), 2) };
+            let cpu = Session::cpu();
+            let (kernel, out) = (cpu.kernel(SOURCE, "sum"), cpu.zeros::<u32>(4096));
+            let check = |count: u32| {
+                cpu.run(&kernel, &[&out, &count], &[4096], Some(&[64]));
+                assert_eq!(
+                    cpu.read::<u32>(&out)[9],
+                    (0..count).fold(9u32, |x, i| x.wrapping_mul(x).wrapping_add(i))
+                );
+            };
+            while !fs::read_to_string(&path).unwrap().contains("argument 1 = 1000") {
+                check(1000);
+            }
+            [1000, 999, 1000, 0].into_iter().for_each(check);
+        })
+        .success();
+}
+
+#[test]
+fn a_warm_start_needs_no_compiler_and_a_binary_no_cache() {
+    let directory = scratch_dir();
+    let child = |name| {
+        Child::named(name)
+            .env("CLUTCH_LOG", "info")
+            .env("CLUTCH_CACHE_DIR", directory.path().join("cache"))
+            .env("BINARY", directory.path().join("binary"))
+    };
+    let from_source = |cpu: &Session| {
+        let program = cpu.build(SHIFT, "");
+        check_shift(cpu, &program.kernel("shift"), 16, 3, false);
+        program
+    };
+    let binary = || std::env::var("BINARY").unwrap();
+    let cold = child("cold")
+        .run(|| fs::write(binary(), &from_source(&Session::cpu()).binaries()[0]).unwrap());
+    let warm = child("warm").run(|| {
+        from_source(&Session::cpu());
+        assert!(!fs::read_to_string("/proc/self/maps").unwrap().contains("LLVM"));
+    });
+    let alone = child("alone")
+        .env("CLUTCH_CACHE_DIR", directory.path().join("empty"))
+        .env("CLUTCH_COMPILER_PATH", directory.path().join("missing"))
+        .run(|| {
+            let cpu = Session::cpu();
+            let program = cpu.from_binary(&fs::read(binary()).unwrap()).unwrap();
+            cpu.build_program(&program, "").unwrap();
+            for items in [1, 16, 77] {
+                check_shift(&cpu, &program.kernel("shift"), items, 7, items == 16);
+            }
+        });
+    assert!(cold.success().stderr.contains("starting"));
+    assert!(!warm.success().stderr.contains("starting"));
+    assert!(alone.success().stderr.contains("any launch"));
+}
