@@ -114,7 +114,7 @@ fn a_warm_start_needs_no_compiler_and_a_binary_no_cache() {
                 check_shift(&cpu, &program.kernel("shift"), items, 7, items == 16);
             }
         });
-    assert!(cold.success().stderr.contains("starting"));
-    assert!(!warm.success().stderr.contains("starting"));
+    assert!(cold.success().stderr.contains("as process"));
+    assert!(!warm.success().stderr.contains("as process"));
     assert!(alone.success().stderr.contains("any launch"));
 }

@@ -27,7 +27,7 @@ const LARGEST_DEMAND: usize = 1 << 30;
 
 pub fn is_brief(code: &Code, space: &Space) -> bool {
     code.blocks.is_empty()
-        && code.cost.per_item().is_some_and(|cost| cost * (space.items() as f32) < BRIEF)
+        && code.cost_per_item().is_some_and(|cost| cost * (space.items() as f32) < BRIEF)
 }
 
 pub struct Grid<'a> {
@@ -78,7 +78,7 @@ impl Grid<'_> {
         };
 
         let mut per_group =
-            self.code.cost.per_item().map_or(f32::MAX, |cost| cost * group_size as f32);
+            self.code.cost_per_item().map_or(f32::MAX, |cost| cost * group_size as f32);
         let mut first = 0;
         if groups == 1 || crew.size() == 1 {
             run(0..groups);

@@ -19,6 +19,12 @@ pub struct Code {
 }
 
 impl Code {
+    /// Nanoseconds, if the past says anything. Groups that wait for one another must never be run in
+    /// turn, however briefly they ran side by side.
+    pub fn cost_per_item(&self) -> Option<f32> {
+        self.cost.per_item().filter(|_| !self.compiled.spins)
+    }
+
     pub fn load(mut compiled: CompiledKernel, toolchain: &Toolchain) -> Result<Self> {
         let object = std::mem::take(&mut compiled.object);
         let blocks = std::mem::take(&mut compiled.blocks)
@@ -55,7 +61,7 @@ impl Code {
 pub struct Cost(AtomicU32);
 
 impl Cost {
-    pub fn per_item(&self) -> Option<f32> {
+    fn per_item(&self) -> Option<f32> {
         Some(f32::from_bits(self.0.load(Relaxed))).filter(|&cost| cost > 0.0)
     }
 
