@@ -4,6 +4,7 @@ mod api;
 mod checked;
 mod cpu;
 mod debugger;
+mod drivers;
 mod examples;
 mod harness;
 mod language;

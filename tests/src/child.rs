@@ -67,6 +67,11 @@ pub fn skip(reason: &str) {
     let _ = writeln!(std::io::stderr(), "SKIPPED {}: {reason}", test_name());
 }
 
+/// Whether this process is a [`Child`], which can leave out what only its parent needs.
+pub fn is_child() -> bool {
+    std::env::var_os(BODY).is_some()
+}
+
 fn test_name() -> String {
     std::thread::current().name().expect("call this on the test's own thread").to_owned()
 }

@@ -23,7 +23,7 @@ mod objects;
 mod session;
 
 pub use call::{Plain, check, create, try_create};
-pub use child::{Child, Outcome, in_child, run, skip};
+pub use child::{Child, Outcome, in_child, is_child, run, skip};
 pub use environment::{artifact, build_dir, command, icd_library, repository, scratch_dir};
 pub use objects::{Argument, Context, Event, Kernel, Local, Memory, Program, Queue, Sampler};
 pub use opencl_sys as cl;

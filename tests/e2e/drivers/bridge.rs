@@ -1,0 +1,191 @@
+//! The bridge to other vendors' platforms. All but the first test need one; see [`peers`].
+
+use std::ptr::{null, null_mut};
+
+use clutch_tests::cl::*;
+use clutch_tests::*;
+
+use super::{device_names, joined, peers};
+
+/// Runs `body` with our CPU device and each bridged one, in one context.
+fn with_each_peer(body: impl Fn(&Session, &Session)) {
+    let child = Child::named("bridged")
+        .env("CLUTCH_ICD_LIBRARIES", peers())
+        .env("CLUTCH_DRIVERS_ONLY", "cpu:icd")
+        .env("CLUTCH_DEVICES_ORDER", "icd");
+    let outcome = child.run(|| {
+        let all = devices(CL_DEVICE_TYPE_ALL);
+        let (&ours, bridged) = all.split_last().unwrap();
+        for &peer in bridged {
+            let sessions = joined(&[ours, peer]);
+            body(&sessions[0], &sessions[1]);
+            println!("tested");
+        }
+    });
+    if !outcome.success().stdout.contains("tested") {
+        skip("no other OpenCL platform is installed, and CLUTCH_TEST_PEER names none");
+    }
+}
+
+#[test]
+fn it_is_off_by_default_and_bridges_neither_clutch_nor_junk() {
+    let dir = scratch_dir();
+    let file = |name| dir.path().join(name);
+    std::fs::copy(artifact("libclutch.so"), file("renamed.so")).unwrap();
+    std::fs::write(file("self.icd"), artifact("libclutch.so").as_os_str().as_encoded_bytes())
+        .unwrap();
+    std::fs::write(file("empty.icd"), "\n").unwrap();
+    let list = std::env::join_paths([
+        dir.path().to_owned(),
+        file("renamed.so"),
+        file("absent.so"),
+        "libm.so.6".into(),
+    ]);
+    let child =
+        |name| Child::named(name).env("CLUTCH_DRIVERS_ONLY", "icd").env("CLUTCH_LOG", "info");
+    let no_devices = || assert_eq!(device_names(), [""; 0]);
+    child("default").run(no_devices).success();
+    let log =
+        child("bad").env("CLUTCH_ICD_LIBRARIES", list.unwrap()).run(no_devices).success().stderr;
+    for line in [
+        "renamed.so: is Clutch itself",
+        "empty.icd: not bridged",
+        "absent.so: not bridged",
+        "not an OpenCL ICD",
+    ] {
+        assert!(log.contains(line), "{line}: {log}");
+    }
+}
+
+#[test]
+fn a_device_reports_nothing_that_the_bridge_lacks() {
+    with_each_peer(|_, peer| {
+        assert_eq!(info!(cl_ulong, clGetDeviceInfo(peer.device, CL_DEVICE_SVM_CAPABILITIES)), 0);
+        assert_eq!(
+            info!(cl_uint, clGetDeviceInfo(peer.device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)),
+            0
+        );
+        assert_eq!(
+            info!(cl_platform_id, clGetDeviceInfo(peer.device, CL_DEVICE_PLATFORM)),
+            platform()
+        );
+        let extensions = info!(String, clGetDeviceInfo(peer.device, CL_DEVICE_EXTENSIONS));
+        assert!(
+            extensions.contains("cl_khr_byte_addressable_store")
+                && !extensions.contains("cl_pocl")
+                && !extensions.contains("unified_shared_memory"),
+            "{extensions}"
+        );
+    });
+}
+
+#[test]
+fn one_program_has_a_log_and_a_binary_for_each_device() {
+    with_each_peer(|cpu, peer| {
+        // SAFETY: with no list, all devices are meant.
+        let build = |program: &Program| unsafe {
+            clBuildProgram(program.raw(), 0, null(), null(), None, null_mut())
+        };
+        let broken = cpu.source("kernel void f(void) { undeclared_name; }");
+        assert_eq!(build(&broken), CL_BUILD_PROGRAM_FAILURE);
+        assert!(
+            [cpu, peer]
+                .iter()
+                .all(|session| broken.log(session.device).contains("undeclared_name"))
+        );
+
+        let program = cpu.source(
+            "kernel void f(global int *p, local int *l, int n) { *l = n; *p = *p * 10 + *l; }",
+        );
+        check(build(&program));
+        let (binaries, number) = (program.binaries(), cpu.zeros::<i32>(1));
+        assert_eq!(peer.from_binary(&binaries[0]).unwrap_err(), CL_INVALID_BINARY);
+        assert_eq!(cpu.from_binary(&binaries[1]).unwrap_err(), CL_INVALID_BINARY);
+        let loaded = peer.from_binary(&binaries[1]).unwrap();
+        peer.build_program(&loaded, "").unwrap();
+        for (digit, (session, program)) in
+            (1..).zip([(peer, &program), (cpu, &program), (peer, &loaded)])
+        {
+            session.run(&program.kernel("f"), &[&number, &Local(4), &digit], &[1], None);
+        }
+        assert_eq!(cpu.read::<i32>(&number), [123]);
+    });
+}
+
+#[test]
+fn an_image_moves_between_devices_with_gaps_in_its_rows() {
+    const SOURCE: &str = "
+        typedef sampler_t hidden_sampler;
+        kernel void add(read_only image2d_t from, write_only image2d_t to, hidden_sampler sampler, uint term) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            write_imageui(to, at, read_imageui(from, sampler, at) + term);
+        }";
+    const WIDTH: usize = 5;
+    const PITCH: usize = 8;
+    const HEIGHT: usize = 3;
+    with_each_peer(|cpu, peer| {
+        if info!(cl_bool, clGetDeviceInfo(peer.device, CL_DEVICE_IMAGE_SUPPORT)) == CL_FALSE {
+            return;
+        }
+        let mut pixels: Vec<_> = (0..(PITCH * HEIGHT) as u32).map(|index| [index; 4]).collect();
+        let format = cl_image_format {
+            image_channel_order: CL_RGBA,
+            image_channel_data_type: CL_UNSIGNED_INT32,
+        };
+        let (context, mut found) = (cpu.context.raw(), [[0u32; 4]; WIDTH * HEIGHT]);
+        // SAFETY: the pixels have the described layout and outlive the image, and `found` fits them.
+        unsafe {
+            let packed = cl_image_desc {
+                image_type: CL_MEM_OBJECT_IMAGE2D,
+                image_width: WIDTH,
+                image_height: HEIGHT,
+                ..std::mem::zeroed()
+            };
+            let image = |flags, layout, pixels| {
+                Memory::from_raw(create(|code| {
+                    clCreateImage(context, flags, &format, &layout, pixels, code)
+                }))
+            };
+            let first = image(
+                CL_MEM_USE_HOST_PTR,
+                cl_image_desc { image_row_pitch: 16 * PITCH, ..packed },
+                pixels.as_mut_ptr().cast(),
+            );
+            let second = image(0, packed, null_mut());
+            let sampler = Sampler::from_raw(create(|code| {
+                clCreateSamplerWithProperties(
+                    context,
+                    [CL_SAMPLER_NORMALIZED_COORDS.into(), 0, 0].as_ptr(),
+                    code,
+                )
+            }));
+            let (ours, theirs) = (cpu.kernel(SOURCE, "add"), peer.kernel(SOURCE, "add"));
+            for (session, kernel, from, to) in [
+                (peer, &theirs, &first, &second),
+                (cpu, &ours, &second, &first),
+                (peer, &theirs, &first, &second),
+                (peer, &theirs, &second, &first),
+            ] {
+                session.run(kernel, &[from, to, &sampler, &100u32], &[WIDTH, HEIGHT], None);
+            }
+            let (origin, region) = ([0; 3], [WIDTH, HEIGHT, 1]);
+            check(clEnqueueReadImage(
+                cpu.queue.raw(),
+                first.raw(),
+                CL_TRUE,
+                origin.as_ptr(),
+                region.as_ptr(),
+                0,
+                0,
+                found.as_mut_ptr().cast(),
+                0,
+                null(),
+                null_mut(),
+            ));
+        }
+        assert_eq!(
+            found,
+            std::array::from_fn(|index| [(index / WIDTH * PITCH + index % WIDTH + 400) as u32; 4])
+        );
+    });
+}
