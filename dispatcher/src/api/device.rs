@@ -28,7 +28,7 @@ fn get_device_info(device: Handle<Device>, name: cl_device_info, info: Info) -> 
         CL_DEVICE_REFERENCE_COUNT => info.references(&**device),
         _ => match device.query(name) {
             Some(value) => info.list(&value),
-            None => info.unknown(name),
+            None => super::command_buffer::device_info(&device, name, info),
         },
     }
 }

@@ -34,6 +34,18 @@ impl Events {
         Ok(after)
     }
 
+    /// Hands out the event that `enqueue` gives. It is told whether the application wants one.
+    pub fn publish(
+        self,
+        enqueue: impl FnOnce(bool, &Self) -> Result<Option<Arc<Event>>>,
+    ) -> Result<()> {
+        let watched = self.event.is_wanted();
+        if let Some(event) = enqueue(watched, &self)?.filter(|_| watched) {
+            self.event.set(Handle::publish(event));
+        }
+        Ok(())
+    }
+
     /// Enqueues a command that does not block.
     #[inline]
     pub fn enqueue(

@@ -6,9 +6,9 @@
 // Not the whole prelude: opencl-sys may declare the loader's functions, under the names of ours.
 use super::prelude::{Handle, Result, Text, c_void, entry};
 use super::{buffer::*, buffer_commands::*, build::*, context::*, device::*, enqueue::*, event::*};
+use super::{command_buffer::*, unsupported::*, usm::*};
 use super::{image::*, image_commands::*, kernel::*, kernel_arguments::*, launch::*, map::*};
 use super::{memory::*, pipe::*, platform::*, program::*, queue::*, sampler::*, svm::*};
-use super::{unsupported::*, usm::*};
 use crate::core::platform::Platform;
 
 /// A `cl_icd_dispatch`.
@@ -76,6 +76,13 @@ fn lookup(name: Text) -> *mut c_void {
     functions! {
         clIcdGetPlatformIDsKHR clGetPlatformInfo
         clSetKernelArgDevicePointerEXT
+        clCreateCommandBufferKHR clRetainCommandBufferKHR clReleaseCommandBufferKHR
+        clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+        clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR
+        clCommandFillBufferKHR clCommandFillImageKHR clCommandNDRangeKernelKHR
+        clCommandSVMMemcpyKHR clCommandSVMMemFillKHR clRemapCommandBufferKHR
+        clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR
         clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
         clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clSetKernelArgMemPointerINTEL
         clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMemcpyINTEL clEnqueueMemAdviseINTEL

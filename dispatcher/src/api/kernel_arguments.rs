@@ -208,7 +208,16 @@ fn set_exec_info(
     size: usize,
     value: *const c_void,
 ) -> Result<()> {
-    let kernel = kernel.get()?;
+    tell(&*kernel.get()?, name, size, value)
+}
+
+/// Does what `clSetKernelExecInfo` does.
+pub fn tell(
+    kernel: &Kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> Result<()> {
     let context = &kernel.program.context;
     let value = || match size {
         0 => Ok(&[][..]),

@@ -9,6 +9,7 @@ mod info;
 mod buffer;
 mod buffer_commands;
 mod build;
+mod command_buffer;
 mod context;
 mod device;
 mod enqueue;
@@ -30,6 +31,7 @@ mod unsupported;
 mod usm;
 
 use arguments::{List, Listing, Out};
+use command_buffer::SyncPoints;
 use enqueue::Events;
 use handle::Handle;
 use info::Info;

@@ -38,6 +38,9 @@ fn get_platform_info(
             info.list(&Versioned::encode(&platform_extensions()))
         }
         CL_PLATFORM_HOST_TIMER_RESOLUTION => info.value::<cl_ulong>(1),
+        CL_PLATFORM_COMMAND_BUFFER_CAPABILITIES_KHR => {
+            info.value(super::command_buffer::PLATFORM_CAPABILITIES)
+        }
         CL_PLATFORM_REPORT_CLUTCH => info.text(platform.report()),
         _ => info.unknown(name),
     }

@@ -69,6 +69,8 @@ struct State {
     reports: usize,
     outcome: Outcome,
     submitted: u64,
+    /// For the end of a command buffer, its first command.
+    first: Option<Arc<Event>>,
 }
 
 impl Event {
@@ -188,14 +190,22 @@ impl Event {
             bail!(code, "the event is not of a queue with CL_QUEUE_PROFILING_ENABLE")
         };
         ensure!(self.poll() == CL_COMPLETE, code, "the command is not complete");
+        let first = self.state.lock().first.clone().and_then(|first| first.profile().ok());
         let state = self.state.lock();
         let times = state.outcome.times;
+        let [queued, submitted, start, ..] =
+            first.unwrap_or([queued, state.submitted, times.start, 0, 0]);
         // A device's clock is matched to the host's only so well.
         let mut latest = 0;
-        Ok([queued, state.submitted, times.start, times.end, times.complete].map(|time| {
+        Ok([queued, submitted, start, times.end, times.complete].map(|time| {
             latest = latest.max(time);
             latest
         }))
+    }
+
+    /// Makes its profile begin with that of an earlier command.
+    pub(super) fn profile_from(&self, first: Arc<Self>) {
+        self.state.lock().first = Some(first);
     }
 
     pub fn set_user_status(self: &Arc<Self>, status: cl_int) -> Result<()> {

@@ -112,7 +112,12 @@ impl Kernel {
     }
 
     pub fn duplicate(&self) -> Arc<Self> {
-        Self::bound(&self.program, self.binding())
+        self.with_binding(self.binding())
+    }
+
+    /// Another kernel of the same function.
+    pub fn with_binding(&self, binding: Arc<Binding>) -> Arc<Self> {
+        Self::bound(&self.program, binding)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 #[macro_use]
 pub mod object;
 
+pub mod command_buffer;
 pub mod context;
 pub mod device;
 pub mod event;

@@ -10,7 +10,6 @@ use super::context::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(u32)]
-#[allow(dead_code)] // Command buffers are to come.
 pub enum Kind {
     // Values that stray memory is unlikely to hold.
     Platform = 0xC1C7_0A01,

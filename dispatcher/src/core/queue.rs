@@ -113,6 +113,10 @@ impl Queue {
         self.properties.load(Relaxed)
     }
 
+    pub fn is_in_order(&self) -> bool {
+        self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
     /// The queue keeps its lanes, and where they are not timed the host times the commands.
     pub fn set_properties(&self, properties: cl_command_queue_properties) {
         if (properties ^ self.properties()) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {

@@ -9,6 +9,9 @@ const RECORD: usize = size_of::<cl_version>() + CL_NAME_VERSION_MAX_NAME_SIZE;
 
 /// What the dispatcher does by itself.
 const ON_EVERY_DEVICE: &[(&str, [u32; 3])] = &[
+    ("cl_khr_command_buffer", [0, 9, 8]),
+    ("cl_khr_command_buffer_multi_device", [0, 9, 2]),
+    ("cl_khr_command_buffer_mutable_dispatch", [0, 9, 5]),
     ("cl_khr_create_command_queue", [1, 0, 0]),
     ("cl_khr_extended_versioning", [1, 0, 0]),
     ("cl_khr_priority_hints", [1, 0, 0]),

@@ -1,0 +1,295 @@
+//! Command buffers: commands that are checked once, and enqueued any number of times.
+//!
+//! A replay enqueues each command by itself, so every driver has command buffers for nothing.
+
+use std::sync::{Arc, Weak};
+
+use clutch_driver_api::abi;
+use opencl_sys::*;
+
+use super::event::Event;
+use super::kernel::{Binding, Kernel, Value};
+use super::launch::Launch;
+use super::object::{Header, Kind};
+use super::queue::{Command, Queue};
+use super::schedule::{Dependencies, Dependency, Work};
+use crate::error::Result;
+use crate::sync::Lock;
+
+#[repr(C)]
+pub struct CommandBuffer {
+    header: Header,
+    /// At least one, all of one context.
+    pub queues: Vec<Arc<Queue>>,
+    pub settings: Settings,
+    /// Shared with replays in progress, and copied when it changes under them.
+    recording: Lock<Arc<Recording>>,
+}
+
+object!(CommandBuffer, CL_INVALID_COMMAND_BUFFER_KHR, |buffer| Some(&buffer.queues[0].context), {
+    format!("of {} commands", buffer.recording().commands.len())
+});
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// As the application gave it.
+    pub property_list: Vec<cl_properties>,
+    pub flags: cl_command_buffer_flags_khr,
+    pub asserts: cl_mutable_dispatch_asserts_khr,
+}
+
+/// The application's name for a recorded launch. It lives as long as its buffer.
+#[repr(C)]
+pub struct MutableCommand {
+    header: Header,
+    pub buffer: Weak<CommandBuffer>,
+    pub index: usize,
+}
+
+object!(MutableCommand, CL_INVALID_MUTABLE_COMMAND_KHR, |command| None, String::new());
+
+#[derive(Clone, Default)]
+pub struct Recording {
+    pub commands: Vec<Recorded>,
+    is_final: bool,
+    /// For each queue, the command that its next one follows.
+    fences: Vec<Option<usize>>,
+    /// Every command is here, or one that is here follows it.
+    open: Vec<usize>,
+}
+
+#[derive(Clone)]
+pub struct Recorded {
+    /// An index of the buffer's queues.
+    pub queue: usize,
+    /// Earlier commands.
+    after: Vec<usize>,
+    pub step: Step,
+    pub handle: Option<Arc<MutableCommand>>,
+}
+
+#[derive(Clone)]
+pub enum Step {
+    Barrier,
+    Transfer(Box<Work>),
+    Dispatch(Box<Dispatch>),
+}
+
+/// A launch, with all that is needed to make it anew.
+#[derive(Clone)]
+pub struct Dispatch {
+    pub kernel: Arc<Kernel>,
+    pub binding: Arc<Binding>,
+    /// As the application gave it.
+    pub range: abi::Range,
+    pub property_list: Vec<cl_properties>,
+    pub updatable: cl_mutable_dispatch_fields_khr,
+    /// Nothing until all arguments are set.
+    pub work: Option<Work>,
+}
+
+impl Dispatch {
+    /// Checks the launch for `queue`, as far as its arguments are set.
+    pub fn prepared(mut self, queue: &Queue) -> Result<Self> {
+        let may_lack_arguments = self.updatable & CL_MUTABLE_DISPATCH_ARGUMENTS_KHR != 0;
+        if may_lack_arguments
+            && self.binding.values.iter().any(|value| matches!(value, Value::Unset))
+        {
+            queue.context.ensure_same(&self.kernel.program.context, "kernel")?;
+            return self.kernel.on(&queue.device).map(drop).map(|()| self);
+        }
+        let launch = Launch::new(queue, &self.kernel, self.binding.clone(), self.range)?;
+        self.work = Some(if launch.is_empty() { Work::Marker } else { Work::Launch(launch) });
+        Ok(self)
+    }
+}
+
+impl Step {
+    fn work(&self) -> Option<&Work> {
+        match self {
+            Self::Barrier => Some(&Work::Marker),
+            Self::Transfer(work) => Some(work),
+            Self::Dispatch(dispatch) => dispatch.work.as_ref(),
+        }
+    }
+
+    fn moved_to(&self, queue: &Queue) -> Result<Self> {
+        match self {
+            Self::Dispatch(dispatch) => {
+                return Ok(Self::Dispatch(Box::new(dispatch.clone().prepared(queue)?)));
+            }
+            Self::Barrier => {}
+            Self::Transfer(work) => {
+                let sides = match &**work {
+                    Work::Copy { source, target } => vec![source, target],
+                    Work::Fill { target, .. } => vec![target],
+                    _ => Vec::new(),
+                };
+                sides
+                    .iter()
+                    .flat_map(|side| &side.memory)
+                    .try_for_each(|memory| memory.ensure_usable_on(&queue.device))?;
+                work.allocate(&queue.context, queue.site)?;
+            }
+        }
+        Ok(self.clone())
+    }
+}
+
+impl Recording {
+    pub fn state(&self) -> cl_command_buffer_state_khr {
+        match self.is_final {
+            false => CL_COMMAND_BUFFER_STATE_RECORDING_KHR,
+            true if self.commands.iter().all(|command| command.step.work().is_some()) => {
+                CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR
+            }
+            true => CL_COMMAND_BUFFER_STATE_FINALIZED_KHR,
+        }
+    }
+
+    pub fn is_final(&self) -> bool {
+        self.is_final
+    }
+
+    pub fn ensure_open(&self) -> Result<()> {
+        ensure!(!self.is_final, CL_INVALID_OPERATION, "the command buffer has been finalised");
+        Ok(())
+    }
+}
+
+fn mutable_command(buffer: &Weak<CommandBuffer>, index: usize) -> Arc<MutableCommand> {
+    Arc::new(MutableCommand {
+        header: Header::new(Kind::MutableCommand),
+        buffer: buffer.clone(),
+        index,
+    })
+}
+
+impl CommandBuffer {
+    pub fn new(queues: Vec<Arc<Queue>>, settings: Settings) -> Arc<Self> {
+        let recording = Recording { fences: vec![None; queues.len()], ..Recording::default() };
+        Self::with(queues, settings, recording)
+    }
+
+    fn with(queues: Vec<Arc<Queue>>, settings: Settings, mut recording: Recording) -> Arc<Self> {
+        Arc::new_cyclic(|buffer| {
+            let handles =
+                recording.commands.iter_mut().filter_map(|command| command.handle.as_mut());
+            handles.for_each(|handle| *handle = mutable_command(buffer, handle.index));
+            let (header, recording) =
+                (Header::new(Kind::CommandBuffer), Lock::new(Arc::new(recording)));
+            Self { header, queues, settings, recording }
+        })
+    }
+
+    pub fn recording(&self) -> Arc<Recording> {
+        self.recording.lock().clone()
+    }
+
+    /// Adds a command that follows those at the indices `after`. Gives its index, and its handle if it
+    /// is a launch.
+    pub fn record(
+        self: &Arc<Self>,
+        queue: usize,
+        step: Step,
+        mut after: Vec<usize>,
+    ) -> Result<(usize, Option<Arc<MutableCommand>>)> {
+        let target = &self.queues[queue];
+        step.work().map_or(Ok(()), |work| work.allocate(&target.context, target.site))?;
+        let mut shared = self.recording.lock();
+        shared.ensure_open()?;
+        let (recording, is_barrier) = (Arc::make_mut(&mut shared), matches!(step, Step::Barrier));
+        let index = recording.commands.len();
+        let are_known = after.iter().all(|&earlier| earlier < index);
+        ensure!(
+            are_known,
+            CL_INVALID_SYNC_POINT_WAIT_LIST_KHR,
+            "a sync point is not of this command buffer"
+        );
+        if is_barrier && after.is_empty() {
+            after = std::mem::take(&mut recording.open);
+        }
+        after.extend(recording.fences[queue]);
+        if is_barrier || target.is_in_order() {
+            recording.fences[queue] = Some(index);
+        }
+        recording.open.push(index);
+        let handle = matches!(step, Step::Dispatch(_))
+            .then(|| mutable_command(&Arc::downgrade(self), index));
+        recording.commands.push(Recorded { queue, after, step, handle: handle.clone() });
+        Ok((index, handle))
+    }
+
+    pub fn finalise(&self) -> Result<()> {
+        let mut recording = self.recording.lock();
+        recording.ensure_open()?;
+        Arc::make_mut(&mut recording).is_final = true;
+        Ok(())
+    }
+
+    /// Replaces the launches at these indices, all at once.
+    pub fn update(&self, changes: impl IntoIterator<Item = (usize, Dispatch)>) {
+        let mut recording = self.recording.lock();
+        let commands = &mut Arc::make_mut(&mut recording).commands;
+        let replace = |(index, dispatch): (usize, _)| {
+            std::mem::replace(&mut commands[index].step, Step::Dispatch(Box::new(dispatch)))
+        };
+        let replaced: Vec<_> = changes.into_iter().map(replace).collect();
+        // These may hold the last reference to a buffer, whose release calls its driver.
+        drop((recording, replaced));
+    }
+
+    /// A copy whose commands are for other queues, of which there are as many.
+    pub fn remapped(&self, queues: Vec<Arc<Queue>>) -> Result<Arc<Self>> {
+        let mut recording = Recording::clone(&self.recording());
+        for command in &mut recording.commands {
+            command.step = command.step.moved_to(&queues[command.queue])?;
+        }
+        Ok(Self::with(queues, self.settings.clone(), recording))
+    }
+
+    /// Enqueues the commands on `queues`, which have the devices of the buffer's own. If the replay is
+    /// `watched`, gives an event that ends after them all.
+    pub fn replay(
+        &self,
+        queues: &[Arc<Queue>],
+        wait_list: &Dependencies,
+        watched: bool,
+    ) -> Result<Option<Arc<Event>>> {
+        let recording = self.recording();
+        let is_executable = recording.state() == CL_COMMAND_BUFFER_STATE_EXECUTABLE_KHR;
+        ensure!(
+            is_executable,
+            CL_INVALID_OPERATION,
+            "the command buffer is not finalised, or lacks arguments"
+        );
+        let enqueue = |queue: &Arc<Queue>, work, mut after: Dependencies| {
+            after.extend(wait_list.iter().map(|waited| Dependency::vital(waited.event.clone())));
+            let command_type = CL_COMMAND_COMMAND_BUFFER_KHR;
+            queue.enqueue(Command { command_type, work, after, blocking: false, watched })
+        };
+        let keeps_order = queues.len() == 1 && queues[0].is_in_order();
+        let mut events = Vec::<Arc<Event>>::with_capacity(recording.commands.len());
+        for command in &recording.commands {
+            let after = command.after.iter().filter(|_| !keeps_order);
+            let after = after.map(|&earlier| Dependency::order(events[earlier].clone())).collect();
+            let work = command.step.work().cloned().unwrap_or(Work::Marker);
+            events.push(enqueue(&queues[command.queue], work, after)?);
+        }
+        if keeps_order && !watched && !events.is_empty() {
+            return Ok(None);
+        }
+        if events.len() == 1 && queues.len() == 1 {
+            return Ok(events.pop());
+        }
+        let first = events.first().cloned();
+        // The last comes first, as it is the one that the marker has to wait for.
+        let end = enqueue(
+            &queues[0],
+            Work::Marker,
+            events.into_iter().rev().map(Dependency::vital).collect(),
+        )?;
+        first.into_iter().for_each(|first| end.profile_from(first));
+        Ok(Some(end))
+    }
+}
