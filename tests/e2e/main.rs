@@ -3,6 +3,7 @@
 mod api;
 mod checked;
 mod cpu;
+mod command_buffer;
 mod debugger;
 mod drivers;
 mod examples;

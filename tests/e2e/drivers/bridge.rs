@@ -115,8 +115,7 @@ fn one_program_has_a_log_and_a_binary_for_each_device() {
 #[test]
 fn an_image_moves_between_devices_with_gaps_in_its_rows() {
     const SOURCE: &str = "
-        typedef sampler_t hidden_sampler;
-        kernel void add(read_only image2d_t from, write_only image2d_t to, hidden_sampler sampler, uint term) {
+        kernel void add(read_only image2d_t from, write_only image2d_t to, sampler_t sampler, uint term) {
             int2 at = (int2)(get_global_id(0), get_global_id(1));
             write_imageui(to, at, read_imageui(from, sampler, at) + term);
         }";

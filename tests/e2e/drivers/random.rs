@@ -264,9 +264,8 @@ impl<'a> Run<'a> {
         // SAFETY: these words are mapped, and are written only if the flags allow it.
         unsafe {
             assert!(
-                expected.is_none_or(
-                    |values| values == std::slice::from_raw_parts(address.cast(), values.len())
-                ),
+                expected.is_none_or(|values| values
+                    == std::slice::from_raw_parts(address.cast::<u32>(), values.len())),
                 "a map of {span:?} is wrong"
             );
             written.iter().for_each(|values| values.as_ptr().copy_to(address.cast(), values.len()));

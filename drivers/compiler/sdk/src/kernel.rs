@@ -41,8 +41,9 @@ fn parameter(argument: &Argument) -> Parameter {
         ArgumentKind::Pipe => abi::PARAMETER_PIPE,
         ArgumentKind::Queue => abi::PARAMETER_QUEUE,
     };
-    // `const` can be cast away, so it does not make global memory read-only.
+    // `const` can be cast away, so it makes global memory read-only only along with `restrict`.
     let access = match (kind, argument.access) {
+        (abi::PARAMETER_GLOBAL, _) if argument.is_const && argument.is_restrict => abi::ACCESS_READ,
         (abi::PARAMETER_CONSTANT, _) | (_, Access::ReadOnly) => abi::ACCESS_READ,
         (_, Access::WriteOnly) => abi::ACCESS_WRITE,
         (abi::PARAMETER_GLOBAL | abi::PARAMETER_LOCAL, _) | (_, Access::ReadWrite) => {
