@@ -1,6 +1,7 @@
 //! End-to-end tests: one module for each area, in one binary so that it is linked once.
 
 mod api;
+mod builtins;
 mod checked;
 mod cpu;
 mod command_buffer;
