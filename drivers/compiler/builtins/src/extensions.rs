@@ -36,7 +36,6 @@ pub const EXTENSIONS: &[&str] = &[
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
     "cl_ext_float_atomics",
-    "cl_intel_bfloat16_conversions",
     "cl_intel_subgroup_local_block_io",
     "cl_intel_subgroups",
     "cl_intel_subgroups_char",

@@ -44,13 +44,6 @@ __clutch_product(double)
 #endif
 #endif
 
-#ifdef cl_intel_bfloat16_conversions
-#define __clutch_bfloat16(N)                                                                         \
-    ushort##N __clutch_plain intel_convert_bfloat16##N##_as_ushort##N(float##N);                     \
-    float##N __clutch_plain intel_convert_as_bfloat16##N##_float##N(ushort##N);
-__clutch_bfloat16() __clutch_bfloat16(2) __clutch_bfloat16(3) __clutch_bfloat16(4) __clutch_bfloat16(8) __clutch_bfloat16(16)
-#endif
-
 #ifdef cl_intel_subgroups
 #define __clutch_shuffles(T)                                                                         \
     T __clutch_collective intel_sub_group_shuffle(T, uint);                                          \

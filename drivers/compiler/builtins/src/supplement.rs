@@ -6,7 +6,6 @@ pub const SUPPLEMENT: &str = include_str!("supplement.h");
 
 const STEMS: &[&str] = &[
     "'async_work_group_copy_",
-    "'intel_convert_",
     "'intel_sub_group_",
     "'work_group_reduce_",
     "'work_group_scan_",
