@@ -9,6 +9,9 @@ pub use record::*;
 use super::prelude::*;
 use crate::core::command_buffer::{CommandBuffer, MutableCommand, Settings};
 
+/// opencl-sys has the wrong value.
+const CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR: cl_properties = 0x12B7;
+
 /// Any two devices can be ordered by the host, and a buffer can be moved to other devices.
 pub const PLATFORM_CAPABILITIES: cl_platform_command_buffer_capabilities_khr =
     CL_COMMAND_BUFFER_PLATFORM_UNIVERSAL_SYNC_KHR | CL_COMMAND_BUFFER_PLATFORM_REMAP_QUEUES_KHR;
