@@ -31,8 +31,10 @@ impl Device {
         let splits = DOMAINS
             .into_iter()
             .map(|(bit, domain)| (bit, self.machine.topology.split(&self.processors, domain)));
-        splits.filter(|(_, groups)| {
-            self.compute_units > 1 && (1..=self.compute_units).contains(&groups.len())
+        // A root device may be one whole domain. A sub-device that offered that could be split for ever.
+        let least = if self.partition.is_empty() { 1 } else { 2 };
+        splits.filter(move |(_, groups)| {
+            self.compute_units > 1 && (least..=self.compute_units).contains(&groups.len())
         })
     }
 
