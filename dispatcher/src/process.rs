@@ -21,11 +21,8 @@ pub fn start() {
         log::start(config);
         trace::start(config);
         leaks::start(config);
-        // SAFETY: the handlers are plain functions, and the library is never unmapped.
-        unsafe {
-            libc::pthread_atfork(None, None, Some(in_forked_child));
-            libc::atexit(at_exit);
-        }
+        // SAFETY: the handler is a plain function, and the library is never unmapped.
+        unsafe { libc::pthread_atfork(None, None, Some(in_forked_child)) };
     });
 }
 
@@ -36,7 +33,24 @@ extern "C" fn in_forked_child() {
     leaks::abandon();
 }
 
-extern "C" fn at_exit() {
+/// To be called once drivers have opened devices: exit handlers run in reverse order, and ours must
+/// come before those of the libraries that drivers have loaded.
+pub fn guard_exit() {
+    extern "C" fn before_libraries_end() {
+        service::stop_releasing();
+    }
+    static GUARDED: Once = Once::new();
+    // SAFETY: the handler is a plain function, and the library is never unmapped.
+    GUARDED.call_once(|| _ = unsafe { libc::atexit(before_libraries_end) });
+}
+
+/// Runs after the application's exit handlers and static destructors, which may still release
+/// objects.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static AT_END: extern "C" fn() = at_end;
+
+extern "C" fn at_end() {
     leaks::report();
     trace::finish();
 }

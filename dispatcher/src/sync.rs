@@ -63,6 +63,10 @@ impl<T> WeakList<T> {
         self.0.push(Arc::downgrade(item));
     }
 
+    pub fn retain(&mut self, keep: impl FnMut(&Weak<T>) -> bool) {
+        self.0.retain(keep);
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Weak<T>> {
         self.0.iter()
     }

@@ -3,8 +3,8 @@
 mod api;
 mod builtins;
 mod checked;
-mod cpu;
 mod command_buffer;
+mod cpu;
 mod debugger;
 mod drivers;
 mod examples;

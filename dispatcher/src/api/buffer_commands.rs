@@ -4,7 +4,7 @@ use super::buffer::span;
 use super::memory::ensure_host_may;
 use super::prelude::*;
 use crate::core::memory::Region;
-use crate::core::schedule::Side;
+use crate::core::schedule::{Intent, Side};
 
 pub type Triple = In<[usize; 3]>;
 
@@ -31,8 +31,8 @@ pub fn exchange(
         .is_some_and(|address| region.moved_by(address).runs().eq(host.region.runs()));
     Ok(match direction {
         _ if region.volume() == 0 => Work::Marker,
-        Direction::Read if in_place => Work::Map(stored, true),
-        Direction::Write if in_place => Work::Unmap(stored, true),
+        Direction::Read if in_place => Work::Map(stored, Intent::Read),
+        Direction::Write if in_place => Work::Map(stored, Intent::Written),
         Direction::Read => Work::Copy { source: stored, target: host },
         Direction::Write => Work::Copy { source: host, target: stored },
     })

@@ -191,7 +191,7 @@ fn set_device_pointer_argument(
 ) -> Result<()> {
     let kernel = kernel.get()?;
     ensure_device_addresses(&kernel.program.context)?;
-    ensure_pointer(&kernel, index)?;
+    ensure_pointer(&kernel, index).map_err(|error| error.with_code(CL_INVALID_ARG_INDEX))?;
     let value = match buffer_at(&kernel.program.context, address) {
         Some((buffer, offset)) => Value::Buffer(Arc::downgrade(&buffer), offset),
         None if address == 0 => Value::Pointer(0),

@@ -5,7 +5,7 @@ use super::buffer_commands::Triple;
 use super::memory::ensure_host_may;
 use super::prelude::*;
 use crate::core::memory::{Mapping, Region};
-use crate::core::schedule::Side;
+use crate::core::schedule::{Intent, Side};
 
 pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
     let known =
@@ -24,7 +24,9 @@ fn map(
     ensure_host_may(memory, flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     let address =
         memory.host_address().map_err(|error| error.with_code(CL_MAP_FAILURE))? + region.offset;
-    enqueue(Work::Map(Side::of(memory, region), flags != CL_MAP_WRITE_INVALIDATE_REGION))?;
+    let intent =
+        if flags == CL_MAP_WRITE_INVALIDATE_REGION { Intent::Discard } else { Intent::Read };
+    enqueue(Work::Map(Side::of(memory, region), intent))?;
     memory.mappings.lock().add(address, Mapping { region, writes: flags != CL_MAP_READ });
     Ok(std::ptr::with_exposed_provenance_mut(address))
 }

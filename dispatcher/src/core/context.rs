@@ -74,6 +74,7 @@ impl Context {
             }
         }
         let sites = open_sites(&devices)?;
+        crate::process::guard_exit();
         Ok(Arc::new(Self {
             header: Header::new(Kind::Context),
             properties,

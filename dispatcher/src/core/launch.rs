@@ -126,6 +126,12 @@ impl Launch {
                 memory.ensure_usable_on(&queue.device)?;
                 let allowed = memory.kernel_access();
                 let argument = match *value {
+                    Value::Buffer(_, offset)
+                        if let Some(start) = memory.storage.shared_address() =>
+                    {
+                        let address = start + memory.offset + offset as usize;
+                        of(abi::ARGUMENT_POINTER, std::ptr::with_exposed_provenance(address), 0)
+                    }
                     Value::Buffer(_, offset) => abi::Argument {
                         kind: abi::ARGUMENT_MEMORY,
                         access: allowed,

@@ -205,6 +205,8 @@ impl Queue {
             self.flush();
             let open = self.unordered.lock().open.clone();
             open.iter().filter_map(unended).for_each(|event| _ = event.wait());
+            // Events that the application keeps must not make every later finish slower.
+            self.unordered.lock().open.retain(|event| unended(event).is_some());
         }
     }
 

@@ -8,12 +8,15 @@ use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicPtr, Ordering};
-use std::time::Duration;
+use std::sync::atomic::{AtomicPtr, AtomicU8, Ordering};
+use std::time::{Duration, Instant};
 
 use crate::sync::{Lock, Signal};
 
 type Job = Box<dyn FnOnce() + Send>;
+
+/// How long the service thread is waited for.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// Leaked, and replaced in a forked child.
 static MAILBOX: AtomicPtr<Mailbox> = AtomicPtr::new(std::ptr::null_mut());
@@ -72,7 +75,7 @@ pub fn settle() {
     if !RESTRICTED.get() && !MAILBOX.load(Ordering::Acquire).is_null() {
         let (sender, receiver) = std::sync::mpsc::channel::<()>();
         post(move || drop(sender));
-        let _ = receiver.recv_timeout(Duration::from_secs(1));
+        let _ = receiver.recv_timeout(PATIENCE);
     }
 }
 
@@ -100,7 +103,26 @@ impl<T: Send> Deref for Deferred<T> {
 impl<T: Send> Drop for Deferred<T> {
     fn drop(&mut self) {
         let value = self.0.take();
-        run(move || drop(value));
+        if !RESTRICTED.get() {
+            return drop(value);
+        }
+        post(move || {
+            let releasing = &mailbox().releasing;
+            if releasing.fetch_or(BUSY, Ordering::AcqRel) & STOPPED == 0 {
+                drop(value);
+            } else {
+                std::mem::forget(value);
+            }
+            releasing.fetch_and(!BUSY, Ordering::AcqRel);
+        });
+    }
+}
+
+/// The process is exiting. The service thread must not be in a driver while its libraries end.
+pub fn stop_releasing() {
+    let (releasing, start) = (&mailbox().releasing, Instant::now());
+    while releasing.fetch_or(STOPPED, Ordering::AcqRel) & BUSY != 0 && start.elapsed() < PATIENCE {
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 
@@ -127,7 +149,12 @@ impl Drop for Destructors {
 struct Mailbox {
     state: Lock<State>,
     posted: Signal,
+    /// `BUSY` while a deferred value is dropped, and `STOPPED` once no more may be.
+    releasing: AtomicU8,
 }
+
+const BUSY: u8 = 1;
+const STOPPED: u8 = 2;
 
 #[derive(Default)]
 struct State {

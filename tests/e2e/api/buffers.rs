@@ -170,3 +170,10 @@ fn a_command_keeps_a_buffer_alive_and_an_argument_does_not() {
     assert_eq!((launch.wait(), ended.next(), ended.next()), (CL_COMPLETE, 2, 1));
     assert_eq!(cpu.enqueue(&fold, None, &[1], None).err(), Some(CL_INVALID_KERNEL_ARGS));
 }
+
+#[test]
+fn large_initial_data_arrives_whole() {
+    let cpu = Session::cpu();
+    let words = Vec::from_iter(0..(5u32 << 18) + 3);
+    assert!(cpu.read::<u32>(&cpu.buffer(&words)) == words);
+}

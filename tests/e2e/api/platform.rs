@@ -114,6 +114,7 @@ fn sub_devices_are_counted_and_checked() {
         clCreateSubDevices(cpu, list.as_ptr(), 1, &mut part, null_mut())
     };
     assert_eq!(split(&[CL_DEVICE_PARTITION_EQUALLY, 1, 0]), CL_INVALID_VALUE);
+    assert_eq!(split(&[CL_DEVICE_PARTITION_EQUALLY, units, 0]), CL_DEVICE_PARTITION_FAILED);
     assert_eq!(
         split(&[CL_DEVICE_PARTITION_BY_COUNTS, units + 1, 0, 0]),
         CL_INVALID_DEVICE_PARTITION_COUNT

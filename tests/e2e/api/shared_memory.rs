@@ -124,7 +124,9 @@ fn a_device_address_reaches_into_its_buffer() {
         }))
     };
     cpu.write(&words, &[1u32, 2]);
+    let set: SetPointer = extension(c"clSetKernelArgDevicePointerEXT");
+    assert_eq!(unsafe { set(cpu.kernel(FOLD, "fold").raw(), 1, null()) }, CL_INVALID_ARG_INDEX);
     let address = info!(usize, clGetMemObjectInfo(words.raw(), CL_MEM_DEVICE_ADDRESS_EXT));
-    fold_at(&cpu, extension(c"clSetKernelArgDevicePointerEXT"), (address + 4) as *const c_void);
+    fold_at(&cpu, set, (address + 4) as *const c_void);
     assert_eq!(cpu.read::<u32>(&words), [1, folded([2, 5])]);
 }

@@ -23,10 +23,13 @@ pub use validity::Copies;
 use super::context::Context;
 use super::device::Device;
 use super::object::{Header, Kind};
-use super::schedule::{self, Access, Dependencies, Job, Side, Work};
+use super::schedule::{self, Access, Dependencies, Hints, Job, Lane, Side, Work};
 use super::service::Destructors;
 use crate::error::Result;
 use crate::sync::Lock;
+
+/// From this size on, a driver in host memory copies initial data faster than one thread does.
+const PARALLEL_COPY: usize = 4 << 20;
 
 #[repr(C)]
 pub struct Memory {
@@ -85,12 +88,13 @@ impl Memory {
         let Description { flags, size, .. } = description;
         let lent = host.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0).map(|host| host.offset);
         let storage = Storage::new(context, size, flags, lent);
+        let storage_is_own = storage.shared_address().is_none();
         let memory = Self::over(storage, 0, None, context, description);
         if matches!(memory.shape, Shape::Pipe { .. }) {
             return Ok(memory);
         }
         // Where it is plain which memory will be used, a lack of it is told now.
-        if context.has_one_address_space() {
+        if context.has_one_address_space() && storage_is_own {
             memory.storage.allocation(context, 0)?;
         }
         if let (Some(source), None) = (host, lent) {
@@ -134,18 +138,25 @@ impl Memory {
     }
 
     fn initialise(self: &Arc<Self>, source: Region) -> Result<()> {
-        let (context, storage) = (&self.context, &self.storage);
+        let (context, storage, site) = (&self.context, &self.storage, &self.context.sites[0]);
         let region = self.image().map_or(Region::linear(0, self.size), Image::whole);
-        if context.sites.len() > 1 || context.shares_host_memory {
+        // With one memory, the bytes go straight there and the host keeps no copy.
+        let by_driver = match site.copy {
+            HOST => self.size >= PARALLEL_COPY,
+            _ => context.sites.len() == 1,
+        };
+        if !by_driver {
             // SAFETY: the application vouches for the source, and nobody else has the storage yet.
             unsafe { source.copy_to(&region.moved_by(storage.host_address(context)?)) };
             storage.record_write(&Access { storage, region, reads: false, writes: true }, HOST);
             return Ok(());
         }
-        // With one memory, the bytes go straight there and the host keeps no copy.
         let source = Side { memory: None, region: source };
         let work = Work::Copy { source, target: Side::of(self, region) };
-        let job = Job::internal(context, work, 0, Dependencies::new());
+        let mut job = Job::internal(context, work, 0, Dependencies::new());
+        if site.copy == HOST {
+            job.join(Lane::new(&site.driver, &site.device, 0, Hints::default(), "new memory")?);
+        }
         let event = job.event().clone();
         schedule::start(job, true);
         let code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
@@ -227,6 +238,8 @@ impl Memory {
         let (driver, device) = (&site.driver, &site.device.backend);
         let make = || match &self.shape {
             Shape::Image(image) => {
+                let own = self.storage.shared_address().is_none();
+                ensure!(own, CL_INVALID_OPERATION, "{} has no images in SVM", site.device.name);
                 let memory = self.storage.handle(&self.context, index)?;
                 let request = image.request(memory, self.offset, self.kernel_access());
                 // SAFETY: the pixels are within the storage, which outlives the object.

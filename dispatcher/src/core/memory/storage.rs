@@ -55,6 +55,8 @@ pub struct Storage {
     flags: cl_mem_flags,
     /// The application's memory, with `CL_MEM_USE_HOST_PTR`.
     pub lent: Option<usize>,
+    /// That memory is SVM of a device with its own memory, which uses it in place, by its address.
+    in_shared_memory: bool,
     allocations: PerSite<host::Memory>,
     /// The copy in host memory, in a context where no device works there.
     staging: OnceCell<Staging>,
@@ -125,6 +127,8 @@ impl Storage {
             size,
             flags,
             lent,
+            in_shared_memory: !context.shares_host_memory
+                && lent.is_some_and(|address| context.shared.find(address).is_some()),
             allocations: PerSite::new(context),
             staging: OnceCell::new(),
             coherence: Lock::new(Coherence::new(size, valid)),
@@ -149,6 +153,12 @@ impl Storage {
     #[inline]
     pub fn handle(&self, context: &Context, site: usize) -> Result<abi::MemoryHandle> {
         Ok(self.allocation(context, site)?.handle())
+    }
+
+    /// Its address, if it has no allocation at any site and so no copies.
+    #[inline]
+    pub fn shared_address(&self) -> Option<usize> {
+        self.lent.filter(|_| self.in_shared_memory)
     }
 
     /// Where the copy in host memory is. It never changes.

@@ -18,7 +18,7 @@ use opencl_sys::*;
 
 pub use job::{Dependencies, Dependency, Job};
 pub use lane::{Hints, Lane, unended};
-pub use work::{Access, Native, Side, Work};
+pub use work::{Access, Intent, Native, Side, Work};
 
 use super::event::Event;
 use super::service;

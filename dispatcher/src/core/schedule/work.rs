@@ -28,8 +28,8 @@ pub enum Work {
     },
     Launch(Launch),
     Native(Arc<Native>),
-    /// Makes these bytes current in host memory, if the flag says that their value is needed.
-    Map(Side, bool),
+    /// Gives these bytes to the host, once all earlier commands have ended.
+    Map(Side, Intent),
     /// Takes these bytes from host memory, if the flag says that they were written there.
     Unmap(Side, bool),
     Migrate {
@@ -40,6 +40,15 @@ pub enum Work {
     /// Runs on the service thread.
     Call(Arc<dyn Fn() + Send + Sync>),
     Move(Move),
+}
+
+/// What the host wants of the bytes that it is given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Discard,
+    /// Its memory has their new value already.
+    Written,
 }
 
 /// Bytes of a memory object's storage or, without one, of the host's address space.
@@ -85,8 +94,13 @@ impl Side {
     }
 
     pub(super) fn place(&self, context: &Context, site: usize) -> Result<abi::Place> {
-        let handle = |memory: &Arc<Memory>| memory.storage.handle(context, site);
-        Ok(self.region.place(self.memory.as_ref().map(handle).transpose()?.unwrap_or_default()))
+        Ok(match &self.memory {
+            Some(memory) => match memory.storage.shared_address() {
+                Some(address) => self.region.moved_by(address).place(Default::default()),
+                None => self.region.place(memory.storage.handle(context, site)?),
+            },
+            None => self.region.place(Default::default()),
+        })
     }
 
     fn visit(&self, reads: bool, writes: bool, visit: &mut impl FnMut(Access)) {
@@ -97,7 +111,13 @@ impl Side {
 }
 
 impl Work {
+    /// Its uses of memory objects that can have copies.
     pub fn accesses(&self, visit: &mut impl FnMut(Access)) {
+        let visit = &mut |access: Access| {
+            if access.storage.shared_address().is_none() {
+                visit(access);
+            }
+        };
         let mut whole = |memory: &Memory, reads, writes| {
             let region = Region::linear(memory.offset, memory.size);
             visit(Access { storage: &memory.storage, region, reads, writes });
@@ -116,7 +136,9 @@ impl Work {
                 target.visit(false, true, visit);
             }
             Self::Fill { target, .. } => target.visit(false, true, visit),
-            Self::Map(side, reads) => side.visit(*reads, false, visit),
+            Self::Map(side, intent) => {
+                side.visit(*intent == Intent::Read, *intent == Intent::Written, visit)
+            }
             Self::Unmap(side, writes) => side.visit(false, *writes, visit),
         }
     }
@@ -153,7 +175,8 @@ impl Work {
             Self::Map(..) | Self::Migrate { to_host: true, .. } => true,
             // Bytes that are elsewhere need not visit the device on their way to the application.
             Self::Copy { source: Side { memory: Some(memory), region }, target } => {
-                target.memory.is_none() && memory.storage.is_stale(copy, region)
+                let has_copies = memory.storage.shared_address().is_none();
+                has_copies && target.memory.is_none() && memory.storage.is_stale(copy, region)
             }
             _ => false,
         }
