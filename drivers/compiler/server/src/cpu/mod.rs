@@ -13,7 +13,6 @@ mod switches;
 use clutch_compiler_client::Flags;
 use clutch_launch::{CompiledKernel, DEFAULT_SUB_GROUP_SIZE, Entry, Executor, Variant};
 use inkwell::module::Module;
-use inkwell::values::{AsValueRef, FunctionValue};
 
 use crate::prepare::enqueue::{self, Block};
 use crate::prepare::{self, Arena, Fidelity, Item, Options, Passes, Result, imports, ir};
@@ -96,10 +95,7 @@ fn compile_one(
         Executor::Checked => Err("memory accesses are checked".into()),
     };
     let (built, clean_up) = match vectorised {
-        Ok(built) => (
-            built,
-            "always-inline,function(instcombine,early-cse<memssa>,loop-mssa(licm),simplifycfg),globaldce",
-        ),
+        Ok(built) => (built, simd::CLEAN_UP),
         Err(reason) => {
             let (function, switches) = fibers::build_entry(&item, &arena, &mut sites);
             let (entry, report) =
@@ -149,16 +145,8 @@ fn compile_one(
 /// The error is the reason why the kernel needs fibers.
 fn vectorise(passes: &Passes, item: &Item, arena: &Arena, variant: &Variant) -> Result<Built> {
     prepare::mark_disjoint_parameters(item);
-    let request = simd::Request {
-        specialisation: &item.specialisation,
-        sub_group_size: item.sub_group_size,
-        target: &variant.target,
-    };
-    // SAFETY: the item is a function of this module.
-    let function =
-        unsafe { FunctionValue::new(item.function.0) }.ok_or("the item is no function")?;
     let simd::Vectorised { function, scratch_fixed, scratch_per_item, width, report } =
-        simd::vectorise(passes.module, function, &request)?;
-    let function = entry::build_for_groups(item, arena, ir::Value(function.as_value_ref()));
+        simd::vectorise(passes, item, &variant.target)?;
+    let function = entry::build_for_groups(item, arena, function);
     Ok(Built { function, entry: Entry::Groups { width, scratch_fixed, scratch_per_item }, report })
 }

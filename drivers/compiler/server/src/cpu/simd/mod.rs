@@ -1,19 +1,31 @@
-//! Work-items as SIMD lanes.
+//! Work-items as SIMD lanes: the way into the vectoriser's IR, and back to LLVM's.
 
-use clutch_launch::{Specialisation, Target};
-use inkwell::module::Module;
-use inkwell::values::FunctionValue;
+mod emit;
+mod import;
+mod intrinsics;
+mod pieces;
 
-#[expect(dead_code)]
-pub struct Request<'a> {
-    pub specialisation: &'a Specialisation,
-    pub sub_group_size: u32,
-    pub target: &'a Target,
-}
+use clutch_launch::Target;
+use clutch_vectoriser::{Machine, Request, Tuning};
 
-pub struct Vectorised<'context> {
+use crate::prepare::ir::Value;
+use crate::prepare::{Item, Passes, Result};
+
+/// The passes that finish the function, once it is inlined into the entry point. The list is
+/// short: the code is as large as it will get, and was optimised as scalar code.
+pub const CLEAN_UP: &str = "always-inline,globaldce,function(sroa,early-cse,instcombine,\
+    jump-threading,simplifycfg,loop-mssa(licm),early-cse<memssa>,sink,instcombine,adce,\
+    simplifycfg),globaldce";
+
+/// Overrides the cost model, as in `lanes=8,parts=2`, to test it and to try alternatives.
+const TUNING_VARIABLE: &str = "CLUTCH_COMPILER_TUNING";
+
+/// The vectoriser recurses over the dominator tree. Untouched stack costs nothing.
+const STACK_SIZE: usize = 256 << 20;
+
+pub struct Vectorised {
     /// `void f(item's parameters…, ptr range, ptr scratch, i64 first_group, i64 end_group)`
-    pub function: FunctionValue<'context>,
+    pub function: Value,
     pub scratch_fixed: u64,
     pub scratch_per_item: u64,
     pub width: u32,
@@ -21,10 +33,49 @@ pub struct Vectorised<'context> {
 }
 
 /// Adds a function that runs a span of work-groups, or says why the kernel needs fibers.
-pub fn vectorise<'context>(
-    _module: &Module<'context>,
-    _item: FunctionValue<'context>,
-    _request: &Request,
-) -> Result<Vectorised<'context>, String> {
-    Err("this build has no vectoriser".into())
+pub fn vectorise(passes: &Passes, item: &Item, target: &Target) -> Result<Vectorised> {
+    let request = Request {
+        local_size: item.specialisation.local_size,
+        small_ids: item.specialisation.small_ids,
+        sub_group_size: item.sub_group_size,
+        machine: machine(target),
+        tuning: tuning(),
+    };
+    let (kernel, handles) = import::kernel(item)?;
+    passes.dump("scalar.txt", || kernel.to_string().into_bytes());
+    let vectorised = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_SIZE);
+        let job = thread.spawn_scoped(scope, || clutch_vectoriser::vectorise(kernel, &request));
+        let outcome = job.map_err(|error| format!("no thread could be started: {error}"))?.join();
+        outcome.map_err(|_| "the vectoriser failed".to_owned())?.map_err(|reason| reason.0)
+    })?;
+    passes.dump("report.txt", || vectorised.report.to_string().into_bytes());
+    Ok(Vectorised {
+        function: emit::function(item.function, &vectorised.function, &handles),
+        scratch_fixed: vectorised.scratch_fixed,
+        scratch_per_item: vectorised.scratch_per_item,
+        width: vectorised.report.width(),
+        report: vectorised.report.to_string(),
+    })
+}
+
+fn machine(target: &Target) -> Machine {
+    let has_avx512 = target.has("avx512f");
+    let masked_bytes = [("avx512bw", 1), ("avx2", 4)].into_iter().find(|it| target.has(it.0));
+    Machine {
+        vector_bits: target.vector_bits(),
+        registers: if has_avx512 { 32 } else { 16 },
+        mask_registers: has_avx512,
+        masked_bytes: masked_bytes.map(|(_, bytes)| bytes),
+        fast_gather: has_avx512,
+    }
+}
+
+fn tuning() -> Tuning {
+    let settings = std::env::var(TUNING_VARIABLE).unwrap_or_default();
+    let setting = |name: &str| {
+        let value = settings.split(',').find_map(|it| it.strip_prefix(name)?.strip_prefix('='))?;
+        value.parse().ok().filter(|value: &u32| value.is_power_of_two() && *value <= 32)
+    };
+    Tuning { lanes: setting("lanes"), parts: setting("parts") }
 }

@@ -11,7 +11,7 @@ use super::{Block, Module, Opcode, Predicate, Type, Value};
 const UNNAMED: *const c_char = c"".as_ptr();
 
 pub struct Builder {
-    raw: LLVMBuilderRef,
+    pub raw: LLVMBuilderRef,
     pub module: Module,
 }
 

@@ -13,6 +13,7 @@ macro_rules! llvm {
         unsafe { llvm_sys::$module::$function($($argument),*) }
     };
 }
+pub(crate) use llvm;
 
 mod attribute;
 mod builder;

@@ -1,0 +1,67 @@
+//! Vectors and aggregates as lists of scalars, which is how the vectoriser sees them.
+
+use clutch_vectoriser::ir::{Scalar, Type as Piece};
+
+use crate::prepare::Result;
+use crate::prepare::ir::{Builder, Module, Type, TypeKind, Value, llvm};
+
+/// The most scalars in one value.
+const MOST_PIECES: usize = 4096;
+
+/// Each scalar in a type, with its offset in memory.
+pub fn of(module: Module, ty: Type) -> Result<Vec<(Piece, u64)>> {
+    let Some(count) = ty.member_count() else {
+        let scalar = match (ty.space(), ty.bits()) {
+            (Some(space), _) => Scalar::Pointer(space),
+            (_, Some(bits)) if ty.is_integer() => Scalar::Int(bits),
+            (_, Some(bits)) => Scalar::Float(bits),
+            _ if ty.kind() == TypeKind::LLVMVoidTypeKind => return Ok(Vec::new()),
+            _ => return Err(format!("it has a value of the kind {:?}", ty.kind())),
+        };
+        return Ok(vec![(Piece::of(scalar), 0)]);
+    };
+    let mut pieces = Vec::new();
+    for index in 0..count {
+        let start = module.offset_of(ty, index);
+        pieces.extend(of(module, ty.member(index))?.into_iter().map(|(ty, at)| (ty, start + at)));
+        if pieces.len() > MOST_PIECES {
+            return Err("it holds a very large structure as one value".into());
+        }
+    }
+    Ok(pieces)
+}
+
+pub fn llvm_type(module: Module, ty: Piece) -> Type {
+    let context = module.context();
+    let scalar = match ty.scalar {
+        Scalar::Void => module.void(),
+        Scalar::Int(bits) => module.int(bits),
+        Scalar::Float(16) => Type(llvm!(LLVMHalfTypeInContext(context))),
+        Scalar::Float(32) => Type(llvm!(LLVMFloatTypeInContext(context))),
+        Scalar::Float(_) => Type(llvm!(LLVMDoubleTypeInContext(context))),
+        Scalar::Pointer(space) => module.pointer(space),
+    };
+    if ty.lanes == 1 { scalar } else { Type(llvm!(LLVMVectorType(scalar.0, ty.lanes))) }
+}
+
+/// Takes a value apart.
+pub fn split(builder: &Builder, value: Value) -> Vec<Value> {
+    let ty = value.ty();
+    let member = |index: u64| match ty.lanes() {
+        Some(_) => builder.extract(value, index as u32),
+        None => {
+            Value(llvm!(LLVMBuildExtractValue(builder.raw, value.0, index as u32, c"".as_ptr())))
+        }
+    };
+    match ty.member_count() {
+        Some(count) => (0..count).flat_map(|index| split(builder, member(index))).collect(),
+        None => vec![value],
+    }
+}
+
+/// Puts a value together from as many of `pieces` as it takes.
+pub fn join(builder: &Builder, ty: Type, pieces: &mut dyn Iterator<Item = Value>) -> Value {
+    let Some(count) = ty.member_count() else { return pieces.next().unwrap_or(ty.poison()) };
+    let members: Vec<Value> = (0..count).map(|it| join(builder, ty.member(it), pieces)).collect();
+    builder.aggregate(ty, &members)
+}

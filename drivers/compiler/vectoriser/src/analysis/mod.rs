@@ -1,0 +1,12 @@
+//! Facts about a function. No analysis changes it.
+
+pub mod address;
+pub mod flow;
+pub mod groups;
+pub mod guard;
+pub mod liveness;
+pub mod rules;
+pub mod scopes;
+pub mod shape;
+pub mod shapes;
+pub mod window;

@@ -1,0 +1,143 @@
+//! How a value differs between the work-items of a group.
+
+use std::ops::{BitOr, BitOrAssign};
+use std::sync::Arc;
+
+/// The axes of the iteration space along which a value may change from vector to vector.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Axes(u8);
+
+impl Axes {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(7);
+    /// The axis that lanes run along.
+    pub const COLUMNS: Self = Self::only(0);
+    pub const ROWS: Self = Self::only(1);
+
+    pub const fn only(axis: usize) -> Self {
+        Self(1 << axis)
+    }
+
+    pub fn meets(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+impl BitOr for Axes {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Axes {
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// How far a pattern can be trusted. Short of `Exact`, a scalar test at run time tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It holds for most vectors: away from the edge of a clamp, say.
+    Likely,
+    /// It always holds in the low 32 bits, which is enough for an address in a small object.
+    Low32,
+    Exact,
+}
+
+/// How the active lanes of one vector relate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    Same,
+    /// Each is one scalar *base* plus its own constant.
+    Pattern(Arc<[i64]>, Certainty),
+    Any,
+}
+
+impl Lanes {
+    pub fn pattern(offsets: impl IntoIterator<Item = i64>, certainty: Certainty) -> Self {
+        let offsets: Arc<[i64]> = offsets.into_iter().collect();
+        if certainty == Certainty::Exact && offsets.iter().all(|&offset| offset == 0) {
+            Self::Same
+        } else {
+            Self::Pattern(offsets, certainty)
+        }
+    }
+
+    pub fn offset(&self, lane: usize) -> i64 {
+        match self {
+            Self::Pattern(offsets, _) => offsets[lane],
+            _ => 0,
+        }
+    }
+
+    /// The lowest and highest offset, counting the base's own 0.
+    pub fn extremes(&self) -> (i64, i64) {
+        match self {
+            Self::Pattern(offsets, _) => {
+                offsets.iter().fold((0, 0), |(low, high), &it| (low.min(it), high.max(it)))
+            }
+            _ => (0, 0),
+        }
+    }
+
+    /// `None` if there is no base.
+    pub fn certainty(&self) -> Option<Certainty> {
+        match self {
+            Self::Same => Some(Certainty::Exact),
+            Self::Pattern(_, certainty) => Some(*certainty),
+            Self::Any => None,
+        }
+    }
+
+    pub fn join(&self, other: &Self) -> Self {
+        match (self, other) {
+            (Self::Same, Self::Same) => Self::Same,
+            (Self::Pattern(a, first), Self::Pattern(b, second)) if a == b => {
+                Self::Pattern(a.clone(), *first.min(second))
+            }
+            _ => Self::Any,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shape {
+    pub axes: Axes,
+    pub lanes: Lanes,
+    /// The low bits of the base that are known to be zero.
+    pub zeros: u32,
+    /// A pointer that lies in an object of at most 1 GiB.
+    pub small: bool,
+}
+
+impl Shape {
+    /// The same for all work-items of a group.
+    pub const UNIFORM: Self = Self { axes: Axes::NONE, lanes: Lanes::Same, zeros: 0, small: false };
+
+    pub fn is_uniform(&self) -> bool {
+        self.axes == Axes::NONE && self.is_scalar()
+    }
+
+    /// Whether the lanes of a vector share the value.
+    pub fn is_scalar(&self) -> bool {
+        self.lanes == Lanes::Same
+    }
+
+    pub fn join(&self, other: &Self) -> Self {
+        Self {
+            axes: self.axes | other.axes,
+            lanes: self.lanes.join(&other.lanes),
+            zeros: self.zeros.min(other.zeros),
+            small: self.small && other.small,
+        }
+    }
+
+    /// This shape for a value that `condition` chooses among several of it.
+    pub fn chosen_by(&self, condition: &Self) -> Self {
+        let lanes = if condition.is_scalar() { self.lanes.clone() } else { Lanes::Any };
+        Self { axes: self.axes | condition.axes, lanes, ..*self }
+    }
+}

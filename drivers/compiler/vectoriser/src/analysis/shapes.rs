@@ -1,0 +1,162 @@
+//! Finds the shape of every value, optimistically, so that loop counters keep their patterns.
+
+use std::ops::Index;
+
+use super::flow::{Flow, Node};
+use super::rules::{Operands, Rule};
+use super::shape::{Axes, Certainty, Lanes, Shape};
+use crate::ir::{Block, Foreign, Function, Op, Value};
+use crate::plan::layout::Layout;
+
+/// The shapes of the values that regions hand to one another. `None` until one is saved.
+pub type Slots = Vec<Option<Shape>>;
+
+#[derive(Debug)]
+pub struct Shapes {
+    shapes: Vec<Option<Shape>>,
+    rules: Vec<Rule>,
+}
+
+impl Index<Value> for Shapes {
+    type Output = Shape;
+
+    fn index(&self, value: Value) -> &Shape {
+        self.shapes[value.index()].as_ref().unwrap_or(&Shape::UNIFORM)
+    }
+}
+
+impl Shapes {
+    /// Also widens `slots` to cover what the function saves.
+    pub fn of(function: &Function, flow: &Flow, layout: &Layout, slots: &mut Slots) -> Self {
+        let count = function.values.len();
+        let mut solver = Solver {
+            function,
+            flow,
+            layout,
+            found: Self { shapes: vec![None; count], rules: vec![Rule::Plain; count] },
+            splits: vec![Shape::UNIFORM; 2 * function.blocks.len()],
+            choosers: vec![Shape::UNIFORM; function.blocks.len()],
+            changed: true,
+        };
+        for value in (0..count as u32).map(Value).filter(|&it| function[it].op.is_floating()) {
+            solver.update(value, slots);
+        }
+        while std::mem::take(&mut solver.changed) {
+            for &block in &flow.order {
+                solver.visit(block, slots);
+            }
+        }
+        for inst in function.insts().map(|value| &function[value]) {
+            if let Op::Save(slot) = inst.op {
+                let saved = &solver.found[inst.args[0]];
+                let slot = &mut slots[slot as usize];
+                *slot = Some(slot.as_ref().map_or_else(|| saved.clone(), |old| old.join(saved)));
+            }
+        }
+        solver.found
+    }
+
+    pub fn rule(&self, value: Value) -> Rule {
+        self.rules[value.index()]
+    }
+}
+
+struct Solver<'a> {
+    function: &'a Function,
+    flow: &'a Flow,
+    layout: &'a Layout,
+    found: Shapes,
+    /// For each node, the shape of the choice of how and when to leave it.
+    splits: Vec<Shape>,
+    /// For each block, the shape of the choice of how and when to enter it.
+    choosers: Vec<Shape>,
+    changed: bool,
+}
+
+impl Solver<'_> {
+    fn visit(&mut self, block: Block, slots: &Slots) {
+        let data = &self.function[block];
+        for (position, param) in data.params.iter().enumerate() {
+            let incoming = self.flow.incoming[block.index()].iter();
+            let args = incoming.map(|&(from, edge)| self.function[from].edges[edge].args[position]);
+            let known = args.chain([*param]).filter_map(|it| self.found.shapes[it.index()].clone());
+            let joined = known.reduce(|a, b| a.join(&b));
+            let shape = joined.map(|shape| shape.chosen_by(&self.choosers[block.index()]));
+            self.changed |= self.found.shapes[param.index()] != shape;
+            self.found.shapes[param.index()] = shape;
+        }
+        for &value in &data.insts {
+            self.update(value, slots);
+        }
+        if let Some(condition) = data.condition() {
+            self.split(Node::Block(block), &self.found[condition].clone());
+        }
+    }
+
+    /// Records that work-items which differ as `condition` does may part ways at `node`.
+    fn split(&mut self, node: Node, condition: &Shape) {
+        let split = self.splits[node.index()].chosen_by(condition);
+        if split == self.splits[node.index()] {
+            return;
+        }
+        self.changed = true;
+        let links = self.flow.links(node);
+        let joins = self.flow.joins(node).into_iter().map(Node::first_block);
+        // After a loop, values differ by the iteration in which it was left.
+        for block in joins.chain(links.exits.iter().copied()) {
+            self.choosers[block.index()] = self.choosers[block.index()].chosen_by(&split);
+        }
+        if let (None, Some(header)) = (links.post_dominator, self.flow.level(node)) {
+            self.split(Node::Loop(header), &split);
+        }
+        self.splits[node.index()] = split;
+    }
+
+    fn update(&mut self, value: Value, slots: &Slots) {
+        let inst = &self.function[value];
+        let width = self.layout.lanes as usize;
+        let operands: Vec<&Shape> = inst.args.iter().map(|&arg| &self.found[arg]).collect();
+        let of_operands = operands.iter().fold(Shape::UNIFORM, |all, shape| all.chosen_by(shape));
+        let per_vector = Shape { axes: Axes::ALL, ..Shape::UNIFORM };
+        let per_item =
+            Shape { lanes: if width > 1 { Lanes::Any } else { Lanes::Same }, ..per_vector };
+        let steps =
+            |stride| Lanes::pattern((0..width as i64).map(|it| it * stride), Certainty::Exact);
+        let mut rule = Rule::Plain;
+        let shape = match inst.op {
+            Op::Constant(bits) => Shape { zeros: bits.trailing_zeros().min(63), ..Shape::UNIFORM },
+            Op::Parameter(index) => {
+                Shape { small: self.function.parameters[index as usize].small, ..Shape::UNIFORM }
+            }
+            Op::Symbol(_) => Shape { small: true, ..Shape::UNIFORM },
+            Op::Position(0) => Shape {
+                axes: Axes::COLUMNS,
+                lanes: steps(1),
+                zeros: self.layout.position_zeros(),
+                small: false,
+            },
+            Op::Position(axis) => Shape { axes: Axes::only(axis), ..Shape::UNIFORM },
+            Op::Private { stride, .. } => {
+                Shape { lanes: steps(stride as i64), small: true, ..per_vector }
+            }
+            Op::Allocate { .. } => Shape { small: true, ..per_vector },
+            Op::Restore(slot) => slots[slot as usize].clone().unwrap_or(Shape::UNIFORM),
+            Op::Load { volatile: true, .. } => of_operands.chosen_by(&per_vector),
+            Op::Foreign { kind: Foreign::Effect | Foreign::CompareExchange, .. }
+            | Op::Atomic { .. } => per_item,
+            Op::Ballot => per_vector,
+            Op::ReadLane => per_vector.chosen_by(operands[1]),
+            ref op if op.is_arithmetic() => {
+                let function = self.function;
+                let shape;
+                (shape, rule) = Operands { function, inst, shapes: &operands, width }.result();
+                shape
+            }
+            _ => of_operands,
+        };
+        self.found.rules[value.index()] = rule;
+        let found = &mut self.found.shapes[value.index()];
+        self.changed |= found.as_ref() != Some(&shape);
+        *found = Some(shape);
+    }
+}

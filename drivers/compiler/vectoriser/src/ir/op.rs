@@ -1,0 +1,239 @@
+//! The operations of the IR.
+
+use std::sync::Arc;
+
+/// What an instruction does. Its operands are in [`super::Inst::args`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// These bits in every lane.
+    Constant(i64),
+    /// One integer for each lane.
+    Constants(Arc<[i64]>),
+    /// A value that nothing may depend on.
+    Poison,
+    /// A constant that only the importer understands, such as the address of a table.
+    Symbol(u32),
+    Parameter(u32),
+    /// A block's parameter.
+    Phi,
+
+    Binary(Binary),
+    Compare(Predicate),
+    /// Compares floats; the bits are unordered, less, greater and equal, from the highest.
+    CompareFloats(u8),
+    Select,
+    Cast(Cast),
+    Negate,
+    Freeze,
+    /// A pointer plus a 64-bit count of bytes.
+    Offset,
+    /// An element-wise LLVM intrinsic, with its trailing constant operand if it has one.
+    Intrinsic(Arc<str>, Option<u32>),
+
+    /// `address`. A volatile one may give each work-item another value.
+    Load {
+        align: u32,
+        volatile: bool,
+    },
+    /// `address, value`.
+    Store {
+        align: u32,
+    },
+    /// `address, value`: an integer read-modify-write in the strongest order. Without an
+    /// operation it exchanges.
+    Atomic {
+        operation: Option<Binary>,
+    },
+    /// No access may be moved across it.
+    Fence,
+    /// An instruction that only the importer understands. It is repeated for each work-item,
+    /// and its results are read with [`Op::Result`].
+    Foreign {
+        id: u32,
+        kind: Foreign,
+    },
+    Result(u32),
+
+    // These occur only before widening.
+    Query(Query),
+    /// The address of a work-item's own memory.
+    Allocate {
+        size: u64,
+        align: u32,
+    },
+    /// `predicate`: a bit for each active lane where it holds.
+    Ballot,
+    /// `value, lane`.
+    ReadLane,
+    /// The work-item's place along an axis of the iteration space.
+    Position(usize),
+    /// An address in the packet's record, `stride` bytes further in each lane.
+    Private {
+        offset: u64,
+        stride: u64,
+    },
+    /// Reads a slot that was saved before a barrier.
+    Restore(u32),
+    Save(u32),
+
+    // These occur only after widening.
+    Splat,
+    /// Picks lanes from two vectors; -1 picks none.
+    Shuffle(Arc<[i32]>),
+    /// `vector, lane`.
+    Extract,
+    /// `vector, value, lane`.
+    Insert,
+    Reduce(Binary),
+    /// `address, mask`, where the address is a scalar or has one pointer for each lane.
+    MaskedLoad {
+        align: u32,
+    },
+    /// `address, value, mask`, likewise.
+    MaskedStore {
+        align: u32,
+    },
+    /// The address of this many bytes of stack, aligned for any vector.
+    Stack(u64),
+    Get(Variable),
+    Set(Variable),
+}
+
+/// A mutable cell of the widened function. LLVM turns these into SSA values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variable(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Binary {
+    Add,
+    Sub,
+    Mul,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    Shl,
+    LShr,
+    AShr,
+    And,
+    Or,
+    Xor,
+    UMin,
+    UMax,
+    SMin,
+    SMax,
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+}
+
+impl Binary {
+    pub fn is_division(self) -> bool {
+        matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::SDiv | Self::SRem | Self::AShr | Self::SMin | Self::SMax)
+    }
+}
+
+/// A comparison of integers or pointers. The importer swaps operands to get these forms.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Predicate {
+    Equal,
+    NotEqual,
+    Less { signed: bool },
+    LessOrEqual { signed: bool },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cast {
+    Truncate,
+    ZeroExtend,
+    SignExtend,
+    FloatResize,
+    FloatToInt {
+        signed: bool,
+    },
+    IntToFloat {
+        signed: bool,
+    },
+    /// The same bits as another type, pointers included.
+    Reinterpret,
+}
+
+/// What the vectoriser must know of an [`Op::Foreign`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Foreign {
+    /// Depends on its operands alone.
+    Pure,
+    Effect,
+    /// Orders memory: one serves all lanes.
+    Fence,
+    /// `address, expected, desired`, giving the old value and whether it was the expected one.
+    CompareExchange,
+}
+
+/// What a work-item can ask about its launch. Each dimension has its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Query {
+    GlobalId(usize),
+    LocalId(usize),
+    GroupId(usize),
+    GlobalSize(usize),
+    LocalSize(usize),
+    EnqueuedLocalSize(usize),
+    NumGroups(usize),
+    GlobalOffset(usize),
+    WorkDim,
+    SubGroupId,
+    SubGroupLocalId,
+}
+
+/// Promises that come with an instruction. Where one is broken the result is poison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Flags {
+    pub no_signed_wrap: bool,
+    pub no_unsigned_wrap: bool,
+    /// An [`Op::Offset`] stays within its object.
+    pub in_bounds: bool,
+    /// LLVM's fast-math bits, which pass through untouched.
+    pub fast_math: u32,
+}
+
+impl Flags {
+    pub const NO_WRAP: Self =
+        Self { no_signed_wrap: true, no_unsigned_wrap: true, in_bounds: false, fast_math: 0 };
+
+    /// The flags that still hold for operands that no work-item has.
+    pub fn speculated(self) -> Self {
+        Self { fast_math: self.fast_math, ..Self::default() }
+    }
+}
+
+impl Op {
+    /// Whether the value is available everywhere, and so belongs to no block.
+    pub fn is_floating(&self) -> bool {
+        use Op::*;
+        matches!(self, Constant(_) | Constants(_) | Poison | Symbol(_) | Parameter(_) | Stack(_))
+    }
+
+    /// Whether the result is a function of the operands, computed lane by lane.
+    pub fn is_arithmetic(&self) -> bool {
+        use Op::*;
+        matches!(self, Binary(_) | Compare(_) | CompareFloats(_) | Cast(_) | Intrinsic(..))
+            || matches!(self, Select | Negate | Freeze | Offset)
+    }
+
+    /// Whether the instruction must stay even if its result is unused.
+    pub fn has_effect(&self) -> bool {
+        match self {
+            Op::Foreign { kind, .. } => *kind != Foreign::Pure,
+            Op::Store { .. } | Op::MaskedStore { .. } | Op::Atomic { .. } => true,
+            Op::Save(_) | Op::Fence => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Transformations of the scalar function, and the clean-up that both forms share.
+
+pub mod dead_code;
+pub mod ids;
+pub mod private;
+pub mod regions;
+
+use std::collections::HashMap;
+
+use crate::ir::{Builder, Function, Inst, Value};
+
+/// Offers each instruction to `replace`, which may build what is to stand in its place.
+fn rewrite(
+    function: Function,
+    mut replace: impl FnMut(&mut Builder, Value, &Inst) -> Option<Value>,
+) -> Function {
+    let mut builder = Builder::resume(function);
+    let mut replaced = HashMap::new();
+    for block in builder.function.all_blocks() {
+        builder.switch_to(block);
+        for value in std::mem::take(&mut builder.function[block].insts) {
+            let inst = builder.function[value].clone();
+            builder.line = inst.line;
+            match replace(&mut builder, value, &inst) {
+                Some(replacement) => _ = replaced.insert(value, replacement),
+                None => builder.function[block].insts.push(value),
+            }
+        }
+    }
+    builder.function.replace_uses(|value| replaced.get(&value).copied().unwrap_or(value));
+    builder.function
+}

@@ -1,0 +1,164 @@
+//! Decides how a kernel is to run, and analyses it for that.
+
+pub mod cost;
+pub mod layout;
+mod needs;
+pub mod record;
+pub mod tile;
+
+use layout::{Layout, Order};
+use needs::Needs;
+use record::Record;
+use tile::Tile;
+
+use crate::analysis::flow::{Flow, Node};
+use crate::analysis::groups::Groups;
+use crate::analysis::guard::Guard;
+use crate::analysis::scopes::Scopes;
+use crate::analysis::shapes::{Shapes, Slots};
+use crate::ir::{Block, Exit, Function, Op, Type, Value};
+use crate::passes::{dead_code, ids, private, regions};
+use crate::{Request, Unsupported};
+
+/// The code from one barrier to the next.
+#[derive(Debug)]
+pub struct Region {
+    pub function: Function,
+    pub flow: Flow,
+    pub shapes: Shapes,
+    pub groups: Groups,
+    pub guard: Option<Guard>,
+    pub tile: Tile,
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    pub layout: Layout,
+    pub regions: Vec<Region>,
+    pub record: Record,
+    /// Lanes exchange values, so they must stay in step.
+    pub has_sub_groups: bool,
+}
+
+impl Plan {
+    pub fn choose(mut kernel: Function, request: &Request) -> Result<Self, Unsupported> {
+        let flow = Flow::of(&kernel)?;
+        let needs = Needs::of(&kernel, &flow);
+        if needs.sub_groups && needs.one_at_a_time {
+            return Err(Unsupported::new("it has both sub-group operations and a spin lock"));
+        }
+        dead_code::remove(&mut kernel);
+        let mut best: Option<(f64, Self)> = None;
+        for layout in Layout::candidates(request, &needs) {
+            let plan = Self::with_layout(kernel.clone(), &flow, layout, request)?;
+            let cost = plan.cost_per_item(request);
+            // The estimates are rough, so an unusual layout has to be clearly better.
+            if best.as_ref().is_none_or(|(least, _)| cost < 0.8 * least) {
+                best = Some((cost, plan));
+            }
+        }
+        let (_, mut plan) = best.ok_or(Unsupported::new("no layout fits it"))?;
+        plan.has_sub_groups = needs.sub_groups;
+        for region in plan.regions.iter_mut().filter(|_| plan.record.alive.is_none()) {
+            if plan.layout.order != Order::Fused {
+                region.guard = Guard::of(&region.function, &region.flow, &region.shapes)
+                    .filter(|_| region.saves_only_shared(&plan.record));
+            }
+            region.tile = Tile::choose(region, &plan.layout, request);
+        }
+        Ok(plan)
+    }
+
+    fn with_layout(
+        kernel: Function,
+        flow: &Flow,
+        layout: Layout,
+        request: &Request,
+    ) -> Result<Self, Unsupported> {
+        let kernel = ids::lower(kernel, &layout, request.sub_group_size);
+        let (mut kernel, private_size) = private::place(kernel, flow, layout.lanes);
+        dead_code::remove(&mut kernel);
+        let shapes = Shapes::of(&kernel, flow, &layout, &mut Slots::new());
+        let (functions, slot_types) = regions::cut(&kernel, flow, &shapes)?;
+        let flows = functions.iter().map(Flow::of).collect::<Result<Vec<_>, _>>()?;
+
+        let mut slots: Slots = vec![None; slot_types.len()];
+        let shapes = loop {
+            let before = slots.clone();
+            let analyse = |(function, flow)| Shapes::of(function, flow, &layout, &mut slots);
+            let shapes: Vec<Shapes> = functions.iter().zip(&flows).map(analyse).collect();
+            if slots == before {
+                break shapes;
+            }
+        };
+        let regions: Vec<Region> = (functions.into_iter().zip(flows).zip(shapes))
+            .map(|((function, flow), shapes)| {
+                let groups = Groups::of(&function, &shapes);
+                Region { function, flow, shapes, groups, guard: None, tile: Tile::SINGLE }
+            })
+            .collect();
+        let loses_items = regions.iter().any(Region::may_lose_items);
+        let record = Record::new(private_size, &slot_types, slots, loses_items, layout.lanes)?;
+        Ok(Self { layout, regions, record, has_sub_groups: false })
+    }
+
+    fn cost_per_item(&self, request: &Request) -> f64 {
+        let lanes = self.layout.lanes;
+        let cost: f64 = self.regions.iter().map(|it| it.cost(lanes, &request.machine)).sum();
+        cost / (f64::from(lanes) * self.layout.occupancy())
+    }
+}
+
+impl Region {
+    /// Whether some work-items may return while others go on to a barrier. The language forbids
+    /// it, but GPUs tolerate it and kernels rely on that.
+    fn may_lose_items(&self) -> bool {
+        let Self { function, flow, shapes, .. } = self;
+        let varies =
+            |block: Block| function[block].condition().is_some_and(|it| !shapes[it].is_uniform());
+        let scopes = Scopes::of(flow, varies);
+        // Whether a return, and whether a barrier, lies ahead of each node.
+        let mut ahead = vec![[false; 2]; 2 * function.blocks.len()];
+        flow.nodes().rev().filter(|&node| flow.level(node).is_none()).any(|node| {
+            let (links, exit) = (flow.links(node), function[node.first_block()].exit);
+            let here = [exit == Exit::Return, matches!(exit, Exit::Yield(_))];
+            let successors = links.successors.iter().flatten().map(|next| ahead[next.index()]);
+            ahead[node.index()] = successors.fold(here, |a, b| [a[0] | b[0], a[1] | b[1]]);
+            ahead[node.index()] == [true; 2]
+                && scopes.splits(node)
+                && links.post_dominator.is_none()
+        })
+    }
+
+    fn saves_only_shared(&self, record: &Record) -> bool {
+        self.function.insts().all(|inst| match self.function[inst].op {
+            Op::Save(slot) => record.slots[slot as usize].shape.is_uniform(),
+            _ => true,
+        })
+    }
+
+    /// The scopes of the region when it runs in this tile.
+    pub fn scopes(&self, tile: Tile) -> Scopes<'_> {
+        Scopes::of(&self.flow, |block| {
+            let condition = self.function[block].condition().map(|it| &self.shapes[it]);
+            condition.is_some_and(|shape| !shape.is_scalar() || shape.axes.meets(tile.axes()))
+        })
+    }
+
+    /// The types of a foreign instruction's results, with void for those that are not used.
+    pub fn result_types(&self, foreign: Value) -> Vec<Type> {
+        let mut types = Vec::new();
+        // The results follow their instruction, and the passes keep that order.
+        for inst in &self.function.values[foreign.index() + 1..] {
+            let Op::Result(index) = inst.op else { break };
+            types.resize(index as usize, Type::VOID);
+            types.push(inst.ty);
+        }
+        types
+    }
+
+    /// The number of instructions in a node and in all that it dominates.
+    pub fn size(&self, node: Node) -> usize {
+        self.flow.dominated(node).iter().map(|&block| self.function[block].insts.len()).sum()
+    }
+}

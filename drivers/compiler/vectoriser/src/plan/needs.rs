@@ -1,0 +1,47 @@
+//! What a kernel's meaning demands of the way it is run.
+
+use crate::analysis::flow::Flow;
+use crate::analysis::liveness::homes;
+use crate::ir::{Binary, Exit, Foreign, Function, Op, Query, space};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// It has barriers or local memory, so one group must end before the next starts.
+    pub groups: bool,
+    /// It asks for its local or group id along x.
+    pub ids_of_groups: bool,
+    /// Each vector must be one sub-group.
+    pub sub_groups: bool,
+    /// It spins on a lock, which a lane could hold while it waits for its neighbours.
+    pub one_at_a_time: bool,
+}
+
+impl Needs {
+    pub fn of(kernel: &Function, flow: &Flow) -> Self {
+        let home = homes(kernel);
+        let mut needs = Self::default();
+        for &block in &flow.order {
+            needs.groups |= kernel[block].exit == Exit::Barrier;
+            let used = crate::analysis::liveness::uses(kernel, block);
+            needs.groups |=
+                used.map(|it| kernel[it].ty.address_space()).any(|it| it == Some(space::LOCAL));
+            for inst in kernel[block].insts.iter().map(|&value| &kernel[value]) {
+                let takes_lock = match inst.op {
+                    Op::Atomic { operation } => matches!(operation, None | Some(Binary::Or)),
+                    Op::Foreign { kind: Foreign::CompareExchange, .. } => {
+                        kernel.constant(inst.args[1]).is_some()
+                    }
+                    _ => false,
+                };
+                if takes_lock && let Some(header) = flow.innermost(block) {
+                    let address = home[inst.args[0].index()];
+                    needs.one_at_a_time |= address.is_none_or(|it| !flow.contains(header, it));
+                }
+                needs.sub_groups |= matches!(inst.op, Op::Ballot | Op::ReadLane);
+                needs.ids_of_groups |=
+                    matches!(inst.op, Op::Query(Query::LocalId(0) | Query::GroupId(0)));
+            }
+        }
+        needs
+    }
+}

@@ -1,0 +1,148 @@
+//! Arithmetic: on bases where the result has a pattern, and on vectors where that may not hold.
+
+use super::mask::Mask;
+use super::{Forms, Widener};
+use crate::analysis::rules::Rule;
+use crate::analysis::shape::Certainty;
+use crate::ir::{Binary, Cast, Inst, Op, Predicate, Type, Value};
+
+impl Widener<'_> {
+    pub(super) fn arithmetic(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {
+        let inst = &self.source[value];
+        let shape = &self.shapes[value];
+        let certainty = shape.lanes.certainty();
+        let mut forms = Forms::default();
+        if certainty.is_some() {
+            forms = self.on_bases(value, part, mask);
+        }
+        if certainty == Some(Certainty::Exact) {
+            forms.holds = None;
+        }
+        // An extension's vector is best made from the narrow one, which LLVM may then use instead.
+        let extends = matches!(inst.op, Op::Cast(Cast::ZeroExtend | Cast::SignExtend));
+        if certainty != Some(Certainty::Exact) || (extends && !shape.is_scalar()) {
+            forms.vector = Some(self.on_vectors(value, part, mask));
+        }
+        forms
+    }
+
+    fn on_vectors(&mut self, value: Value, part: usize, mask: &Mask) -> Value {
+        let inst = &self.source[value];
+        if let Op::Binary(operation) = inst.op
+            && operation.is_division()
+        {
+            return self.divide_vectors(value, operation, part, mask);
+        }
+        let operand = |(place, &arg): (usize, &Value)| match inst.op {
+            Op::Select | Op::Offset if place == 0 => self.natural(arg, part),
+            _ => self.vector(arg, part),
+        };
+        let args = inst.args.iter().enumerate().map(operand).collect();
+        self.b.push(Inst { ty: inst.ty.with_lanes(self.lanes), args, line: 0, ..inst.clone() })
+    }
+
+    fn on_bases(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {
+        let source = &self.source[value];
+        let rule = self.shapes.rule(value);
+        let mut holds = None;
+        if let Rule::Selects(_) | Rule::Agrees = rule {
+            return self.guess_selection(source, rule, part);
+        }
+        let mut inst = Inst { args: Vec::new(), line: 0, ..source.clone() };
+        for &arg in &source.args {
+            inst.args.push(self.base(arg, part));
+            let operand_holds = self.forms(arg, part).holds;
+            holds = self.both(holds, operand_holds);
+        }
+        if !self.is_real(value, mask) {
+            inst.flags = inst.flags.speculated();
+            if matches!(inst.op, Op::Binary(operation) if operation.is_division()) {
+                let is_usable = self.make_divisor_safe(&mut inst, value, part, mask);
+                holds = self.both(holds, is_usable);
+            }
+        }
+        let test = match rule {
+            Rule::HighBits(low) => {
+                inst.args[1] = self.b.with_constant(Binary::And, inst.args[1], !low);
+                None
+            }
+            Rule::NoWrap { operand, signed } => Some(self.span(source, &inst, operand, signed).1),
+            Rule::Rise { operand, signed, by } => {
+                Some(self.rises(source, &inst, operand, signed, by))
+            }
+            Rule::Bits { scalar, bits, expected } => {
+                let found = self.b.with_constant(Binary::And, inst.args[scalar], bits);
+                Some(self.b.compare_with(Predicate::Equal, found, expected))
+            }
+            _ => None,
+        };
+        Forms { base: Some(self.b.push(inst)), holds: self.both(holds, test), vector: None }
+    }
+
+    /// Whether the operation on the bases is one that some active work-item does.
+    fn is_real(&self, value: Value, mask: &Mask) -> bool {
+        let is_lane_0 = |&it: &Value| {
+            let lanes = &self.shapes[it].lanes;
+            lanes.offset(0) == 0 && lanes.certainty() > Some(Certainty::Likely)
+        };
+        let mut values = self.source[value].args.iter().chain([&value]);
+        if mask.is_full() {
+            return values.all(is_lane_0);
+        }
+        mask.is_nonempty
+            && !self.shapes[value].axes.meets(self.tile.axes())
+            && values.all(|&it| self.shapes[it].is_scalar())
+    }
+
+    /// The lowest and highest lane of an operand's pattern, and whether it does not wrap.
+    fn span(
+        &mut self,
+        source: &Inst,
+        inst: &Inst,
+        operand: usize,
+        signed: bool,
+    ) -> ([Value; 2], Value) {
+        let (low, high) = self.shapes[source.args[operand]].lanes.extremes();
+        let ends = [low, high].map(|by| self.b.with_constant(Binary::Add, inst.args[operand], by));
+        (ends, self.b.compare(Predicate::LessOrEqual { signed }, ends[0], ends[1]))
+    }
+
+    fn rises(
+        &mut self,
+        source: &Inst,
+        inst: &Inst,
+        operand: usize,
+        signed: bool,
+        by: i64,
+    ) -> Value {
+        let (ends, no_wrap) = self.span(source, inst, operand, signed);
+        let [low, high] = ends.map(|end| {
+            let mut at_end = Inst { flags: inst.flags.speculated(), ..inst.clone() };
+            at_end.args[operand] = end;
+            self.b.push(at_end)
+        });
+        let rise = self.b.binary(Binary::Sub, high, low);
+        let as_guessed = self.b.compare_with(Predicate::Equal, rise, by);
+        self.b.and_then(no_wrap, as_guessed)
+    }
+
+    fn guess_selection(&mut self, source: &Inst, rule: Rule, part: usize) -> Forms {
+        let conditions = self.vector(source.args[0], part);
+        let conditions = self.b.freeze(conditions);
+        let others = self.b.not(conditions);
+        let [first, second] = [(1, conditions), (2, others)].map(|(operand, lanes)| {
+            let forms = self.forms(source.args[operand], part);
+            let all = self.all(lanes);
+            Forms { holds: self.both(Some(all), forms.holds), vector: None, ..forms }
+        });
+        match (rule, first.holds.zip(first.base), second.holds.zip(second.base)) {
+            (Rule::Agrees, Some((is_first, a)), Some((is_second, b))) => {
+                let yes = self.b.constant(Type::BOOL, 1);
+                let holds = Some(self.b.select(is_first, yes, is_second));
+                Forms { base: Some(self.b.select(is_first, a, b)), holds, vector: None }
+            }
+            (Rule::Selects(1), ..) => first,
+            _ => second,
+        }
+    }
+}

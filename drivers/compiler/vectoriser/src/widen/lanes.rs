@@ -1,0 +1,117 @@
+//! What is done one lane at a time, and what passes between lanes.
+
+use super::addresses::Addresses;
+use super::mask::Mask;
+use super::{Forms, Widener};
+use crate::ir::{Binary, Cast, Op, Predicate, Type, Value};
+
+pub type LaneBody<'a, T> = &'a mut dyn FnMut(&mut T, Value) -> Vec<Value>;
+
+impl Widener<'_> {
+    /// A loop over the active lanes, in order, that collects the body's results into vectors.
+    pub(super) fn each_lane(
+        &mut self,
+        active: Option<Value>,
+        types: &[Type],
+        body: LaneBody<Self>,
+    ) -> Vec<Value> {
+        let active = active.unwrap_or_else(|| self.part_mask(&Mask::FULL, 0));
+        let bits = self.bits(active);
+        let bits = self.b.resize(bits, Type::I32, false);
+        let left = self.b.variable(bits);
+        let results: Vec<_> = (types.iter())
+            .map(|ty| {
+                let unset = self.b.poison(ty.with_lanes(self.lanes));
+                self.b.variable(unset)
+            })
+            .collect();
+        let [head, after] = [self.b.block(), self.b.block()];
+        self.b.fall_into(head);
+        let bits = self.b.get(left);
+        let is_done = self.b.compare_with(Predicate::Equal, bits, 0);
+        self.b.leave_if(is_done, after);
+        let lane = self.lowest_bit(bits);
+        for (&result, value) in results.iter().zip(body(self, lane)) {
+            let before = self.b.get(result);
+            let after = self.b.insert(before, value, lane);
+            self.b.set(result, after);
+        }
+        let below = self.b.with_constant(Binary::Add, bits, -1);
+        let rest = self.b.binary(Binary::And, bits, below);
+        self.b.set(left, rest);
+        self.b.jump(head);
+        self.b.switch_to(after);
+        results.into_iter().map(|result| self.b.get(result)).collect()
+    }
+
+    pub(super) fn address_in(&mut self, addresses: Addresses, lane: Value) -> Value {
+        match addresses {
+            Addresses::Near(anchor, offsets) => {
+                let offset = self.b.extract(offsets, lane);
+                let offset = self.b.cast(Cast::SignExtend, offset, Type::I64);
+                self.b.offset(anchor, offset)
+            }
+            Addresses::Far(pointers) => self.b.extract(pointers, lane),
+        }
+    }
+
+    pub(super) fn foreign(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {
+        let inst = &self.source[value];
+        let types = &self.region.result_types(value);
+        let operands: Vec<Value> = inst.args.iter().map(|&arg| self.natural(arg, part)).collect();
+        let call = |this: &mut Self, args: &[Value]| {
+            let call = this.b.op(inst.op.clone(), Type::VOID, args);
+            let result = |(index, ty): (u32, &Type)| match *ty {
+                Type::VOID => this.b.constant(Type::BOOL, 0),
+                ty => this.b.op(Op::Result(index), ty, &[call]),
+            };
+            (0..).zip(types).map(result).collect()
+        };
+        let kept: Vec<Type> =
+            types.iter().map(|&ty| if ty == Type::VOID { Type::BOOL } else { ty }).collect();
+        let axes = self.shapes[value].axes;
+        let results = if self.shapes[value].is_scalar() {
+            let any = self.any_active(mask, axes, part);
+            self.when(any, &kept, |this| call(this, &operands))
+        } else {
+            let active = self.active(mask, axes, part);
+            self.each_lane(active, &kept, &mut |this, lane| {
+                let args: Vec<Value> =
+                    operands.iter().map(|&it| this.b.extract(it, lane)).collect();
+                call(this, &args)
+            })
+        };
+        self.results.insert((value, part), results);
+        Forms::default()
+    }
+
+    pub(super) fn ballot(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {
+        let predicate = self.source[value].args[0];
+        let votes = self.vector(predicate, part);
+        let active = self.part_mask(mask, part);
+        let votes = self.b.and_then(active, votes);
+        let bits = self.bits(votes);
+        Forms::scalar(self.b.resize(bits, Type::I32, false))
+    }
+
+    /// LLVM recognises the extractions and insertions as a permutation.
+    pub(super) fn read_lane(&mut self, value: Value, part: usize) -> Forms {
+        let [read, lane] = self.source[value].args[..] else { unreachable!("two operands") };
+        let vector = self.vector(read, part);
+        let vector = self.b.freeze(vector);
+        let lanes = self.natural(lane, part);
+        let lanes = self.b.with_constant(Binary::And, lanes, i64::from(self.lanes) - 1);
+        if self.shapes[lane].is_scalar() {
+            let lane = self.b.freeze(lanes);
+            return Forms::scalar(self.b.extract(vector, lane));
+        }
+        let mut result = self.b.poison(self.b.ty(vector));
+        for place in 0..self.lanes {
+            let from = self.b.lane(lanes, place);
+            let (picked, place) =
+                (self.b.extract(vector, from), self.b.constant(Type::I32, place.into()));
+            result = self.b.insert(result, picked, place);
+        }
+        self.whole(value, result)
+    }
+}

@@ -1,0 +1,111 @@
+//! Loops. One that lanes leave at different times runs until the last has left.
+
+use super::Widener;
+use super::mask::Mask;
+use crate::analysis::flow::Node;
+use crate::analysis::shape::Axes;
+use crate::ir::{Block, Foreign, Op, Predicate, Type, Variable};
+
+#[derive(Clone)]
+pub struct OpenLoop {
+    pub header: Block,
+    pub after: Block,
+    head: Block,
+    /// The lanes that are still in the loop, if they may leave at different times.
+    live: Vec<Variable>,
+    /// The head of the unmasked copy, while that is being emitted.
+    unmasked_head: Option<Block>,
+}
+
+impl Widener<'_> {
+    pub(super) fn whole_loop(&mut self, header: Block, mask: &Mask) {
+        let retries = self.flow.body(header).any(|block| {
+            let mut ops = self.source[block].insts.iter().map(|&inst| &self.source[inst].op);
+            self.flow.innermost(block) == Some(header)
+                && ops.any(|op| matches!(op, Op::Foreign { kind: Foreign::CompareExchange, .. }))
+        });
+        let is_alone = self.lanes == 1 || self.plan.has_sub_groups;
+        if retries && !is_alone && self.scopes.splits(Node::Loop(header)) {
+            self.loop_for_each_lane(header, mask);
+        } else {
+            self.loop_in_step(header, mask);
+        }
+    }
+
+    /// In step, the lanes of a compare-and-exchange loop would make one another fail. Regions with
+    /// such a loop have a tile of one part.
+    fn loop_for_each_lane(&mut self, header: Block, mask: &Mask) {
+        let cells = self.cells(header).into_iter().flat_map(|cell| cell.pieces).flatten();
+        let initial: Vec<_> = cells.map(|variable| (variable, self.b.get(variable))).collect();
+        let active = self.part_mask(mask, 0);
+        self.each_lane(Some(active), &[], &mut |this, lane| {
+            initial.iter().for_each(|&(variable, value)| this.b.set(variable, value));
+            let numbers = this.b.constants(Type::I32, 0..this.lanes.into());
+            let lane = this.b.splat(lane, this.lanes);
+            let alone = this.b.compare(Predicate::Equal, numbers, lane);
+            this.loop_in_step(header, &Mask::partial(vec![alone]).nonempty());
+            Vec::new()
+        });
+    }
+
+    fn loop_in_step(&mut self, header: Block, mask: &Mask) {
+        let [head, after] = [self.b.block(), self.b.block()];
+        let mut open = OpenLoop { header, after, head, live: Vec::new(), unmasked_head: None };
+        let mut mask = mask.clone();
+        if self.scopes.splits(Node::Loop(header)) {
+            for part in 0..self.tile.parts() {
+                let lanes = self.part_mask(&mask, part);
+                open.live.push(self.b.variable(lanes));
+            }
+            if mask.is_full() && self.often_stays_full(header) {
+                let unmasked = self.b.block();
+                self.b.fall_into(unmasked);
+                self.body(OpenLoop { unmasked_head: Some(unmasked), ..open.clone() }, &mask);
+            }
+        }
+        self.b.fall_into(head);
+        if !open.live.is_empty() {
+            mask = Mask::partial(open.live.iter().map(|&it| self.b.get(it)).collect()).nonempty();
+        }
+        self.body(open, &mask);
+        self.b.switch_to(after);
+    }
+
+    fn body(&mut self, open: OpenLoop, mask: &Mask) {
+        let (header, after) = (open.header, open.after);
+        self.open_loops.push(open);
+        self.node(Node::Block(header), mask);
+        self.open_loops.pop();
+        self.b.jump(after);
+    }
+
+    /// Whether lanes leave only by a test of their position at the loop's end.
+    fn often_stays_full(&mut self, header: Block) -> bool {
+        let Some(latch) = self.flow.latch(header) else { return false };
+        let repeats_if = self.source[latch].edges[0].to == header;
+        self.scopes.top(Node::Block(latch)) == Node::Block(header)
+            && self.source[latch].condition().is_some_and(|it| self.often_gives(it, repeats_if, 6))
+            && self.gains_from_no_mask(Node::Block(header))
+    }
+
+    /// Takes a back edge. The latch is last in its loop, so no lane waits for anything in it.
+    pub(super) fn repeat_loop(&mut self, latch: Block, edge: usize, taken: &Mask) {
+        let open = self.open_loops.last().expect("a latch is in its loop").clone();
+        // The lanes that have left took their values with them.
+        self.pass(latch, edge, &Mask::FULL, &Mask::FULL);
+        if let Some(unmasked) = open.unmasked_head {
+            match self.all_active(taken) {
+                Some(all) => self.b.leave_if(all, unmasked),
+                None => return self.b.jump(unmasked),
+            }
+        }
+        for (part, &variable) in open.live.iter().enumerate() {
+            let lanes = self.part_mask(taken, part);
+            self.b.set(variable, lanes);
+        }
+        match self.any_active(taken, Axes::NONE, 0) {
+            Some(any) => self.b.leave_if(any, open.head),
+            None => self.b.jump(open.head),
+        }
+    }
+}
