@@ -1,0 +1,150 @@
+//! The driver on `fake_libcuda.c`.
+
+use super::{KERNELS, transfers};
+use clutch_tests::cl::*;
+use clutch_tests::*;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::ptr::{null, null_mut};
+use std::sync::LazyLock;
+
+/// The directory of the fake library. A child is told where it is.
+static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
+    let directory = build_dir().join("fake-cuda");
+    if std::env::var_os("LD_LIBRARY_PATH").is_none_or(|path| path != directory) {
+        std::fs::create_dir_all(&directory).unwrap();
+        let source = repository().join("tests/e2e/cuda/fake_libcuda.c");
+        let mut compiler = Command::new("cc");
+        compiler.args(["-shared", "-fPIC", "-O1", "-o"]).arg(directory.join("libcuda.so.1"));
+        run(compiler.arg(source)).success();
+    }
+    directory
+});
+
+fn child() -> Child {
+    Child::named("fake").env("LD_LIBRARY_PATH", &*LIBRARY).env("CLUTCH_LOG", "warn")
+}
+
+fn gpu() -> Session {
+    Session::on(devices(CL_DEVICE_TYPE_GPU)[0])
+}
+
+#[test]
+fn each_gpu_is_a_device() {
+    child()
+        .run(|| {
+            let name = |gpu| info!(String, clGetDeviceInfo(gpu, CL_DEVICE_NAME));
+            assert!(
+                devices(CL_DEVICE_TYPE_GPU).into_iter().map(name).eq(["Fake GPU 0", "Fake GPU 1"])
+            );
+        })
+        .success();
+}
+
+#[test]
+fn without_a_gpu_there_is_no_device_and_no_message() {
+    let body = || assert_eq!(devices(CL_DEVICE_TYPE_GPU), []);
+    assert_eq!(
+        child().env_remove("CLUTCH_LOG").env("FAKE_CUDA_GPUS", "0").run(body).success().stderr,
+        ""
+    );
+}
+
+#[test]
+fn using_the_cpu_does_not_start_cuda() {
+    assert_eq!(child().run(|| drop(Session::cpu())).success().stdout, "");
+}
+
+#[test]
+fn transfers_keep_their_bytes_and_order() {
+    child().run(|| transfers::check_all(&gpu())).success();
+}
+
+#[test]
+fn a_range_is_cut_into_grids() {
+    let outcome = child().run(|| {
+        let gpu = gpu();
+        let source = "kernel void f(local int *a, local int *b) {}";
+        let kernel = gpu.build(source, "-cl-std=CL3.0").kernel("f");
+        gpu.run(&kernel, &[&Local(4), &Local(8)], &[40, 70_000], Some(&[32, 1]));
+    });
+    let grids = ["1x65535x1 of 32", "1x65535x1 of 8", "1x4465x1 of 32", "1x4465x1 of 8"];
+    let expected = grids.map(|grid| format!("launch {grid}x1x1 with 136\n")).concat();
+    assert_eq!(outcome.success().stdout, format!("cuInit\n{expected}"));
+}
+
+#[test]
+fn running_out_of_memory_is_an_error_that_passes() {
+    let outcome = child().run(|| {
+        let gpu = gpu();
+        let (context, queue) = (gpu.context.raw(), gpu.queue.raw());
+        // SAFETY: each buffer gets one owner, and the pattern is one byte.
+        let used_buffer = || unsafe {
+            let buffer =
+                try_create(|code| clCreateBuffer(context, 0, 100 << 20, null_mut(), code))?;
+            let (owner, pattern) = (Memory::from_raw(buffer), c"".as_ptr().cast());
+            match clEnqueueFillBuffer(queue, buffer, pattern, 1, 0, 1, 0, null(), null_mut()) {
+                CL_SUCCESS => Ok((owner, gpu.finish())),
+                code => Err(code),
+            }
+        };
+        let held = [used_buffer().unwrap(), used_buffer().unwrap()];
+        assert_eq!(used_buffer().err(), Some(CL_MEM_OBJECT_ALLOCATION_FAILURE));
+        drop(held);
+        used_buffer().unwrap();
+    });
+    assert!(outcome.success().stderr.contains("cannot allocate 104857600 bytes"));
+}
+
+pub fn check_fault(gpu: &Session) {
+    let source = "kernel void store(global int *p, long i) { p[i] = 7; }";
+    let (kernel, out) = (gpu.kernel(source, "store"), gpu.zeros::<i32>(1));
+    kernel.set_arguments(&[&out, &(1i64 << 40)]);
+    assert_eq!(gpu.enqueue(&kernel, None, &[1], None).unwrap().wait(), CL_OUT_OF_RESOURCES);
+
+    let cpu = Session::cpu();
+    let out = cpu.zeros::<i32>(1);
+    cpu.run(&cpu.kernel(source, "store"), &[&out, &0i64], &[1], None);
+    assert_eq!(cpu.read::<i32>(&out), [7]);
+}
+
+#[test]
+fn a_faulting_kernel_is_named_and_spares_the_cpu() {
+    let log = child().env("FAKE_CUDA_FAULT", "1").run(|| check_fault(&gpu())).success().stderr;
+    assert!(log.contains("kernel 'store': illegal address"), "{log}");
+}
+
+#[test]
+fn kernels_become_ptx_that_assembles() {
+    let directory = scratch_dir();
+    child()
+        .env("FAKE_CUDA_PTX", directory.path())
+        .run(|| {
+            let gpu = gpu();
+            let (program, ok) = (gpu.build(KERNELS, "-cl-std=CL3.0"), gpu.zeros::<i32>(256));
+            let names = info!(String, clGetProgramInfo(program.raw(), CL_PROGRAM_KERNEL_NAMES));
+            for (name, global) in names.split(';').flat_map(|name| [(name, 256), (name, 250)]) {
+                gpu.run(&program.kernel(name), &[&ok, &Local(256)], &[global], Some(&[64]));
+            }
+        })
+        .success();
+
+    let files: Vec<_> = directory.path().read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    assert_eq!(files.len(), 2 * KERNELS.matches("\nCHECK(").count());
+    for file in &files {
+        let ptx = std::fs::read_to_string(file).unwrap();
+        assert!(ptx.contains(".target sm_90") && !ptx.contains(".extern .func"), "{ptx}");
+    }
+    if Command::new("ptxas").arg("--version").output().is_err() {
+        return skip("ptxas is not on the PATH, so the PTX was made but not assembled");
+    }
+    files.iter().for_each(|file| assemble(file));
+}
+
+fn assemble(ptx: &Path) {
+    run(Command::new("ptxas")
+        .args(["-arch=sm_90", "-o"])
+        .arg(ptx.with_extension("cubin"))
+        .arg(ptx))
+    .success();
+}

@@ -1,0 +1,239 @@
+// A stand-in for libcuda.so.1 with two GPUs, whose memory is the host's.
+//
+// Work on a stream runs as late as CUDA allows: when the host waits for it, or asks about it for the
+// second time. So a missing dependency shows as a wrong result. Kernels are not run, but each launch is
+// described on standard output. Misuse ends the process.
+//
+//   FAKE_CUDA_GPUS        how many GPUs there are
+//   FAKE_CUDA_FAULT       if set, the first kernel faults
+//   FAKE_CUDA_PTX         a directory that gets each loaded module
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, NOT_READY = 600, ILLEGAL_ADDRESS = 700 };
+enum { MEMORY_SIZE = 256 << 20, MOST_BLOCKS = 4096 };
+
+typedef struct Stream Stream;
+typedef struct {
+    Stream *stream;
+    size_t position;
+    int queries;
+} Event;
+
+typedef struct {
+    enum { COPY, FILL, WAIT, LAUNCH, TIME } kind;
+    char *target, *source;
+    size_t size;
+    uint32_t word;
+    Event awaited;
+    double time;
+} Step;
+
+struct Stream {
+    Step *steps;
+    size_t count, done;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int contexts;
+static int fault, modules;
+static size_t allocated;
+static struct {
+    char *start;
+    size_t size;
+} blocks[MOST_BLOCKS];
+
+static void require(int condition, const char *complaint) {
+    if (!condition) {
+        fprintf(stderr, "fake libcuda: %s\n", complaint);
+        abort();
+    }
+}
+
+static void unlock(int *unused) { pthread_mutex_unlock(&mutex); }
+#define LOCK __attribute__((cleanup(unlock))) int locked = pthread_mutex_lock(&mutex)
+#define ENTER                                                                                        \
+    LOCK;                                                                                            \
+    require(contexts > 0, "no context is current");                                                  \
+    if (fault)                                                                                       \
+    return fault
+
+static int block_of(const char *address) {
+    for (int i = 0; i < MOST_BLOCKS; i++)
+        if (address >= blocks[i].start && address < blocks[i].start + blocks[i].size)
+            return i;
+    return -1;
+}
+
+static void run(Stream *stream, size_t end) {
+    while (stream->done < end) {
+        Step *step = &stream->steps[stream->done++];
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        step->time = now.tv_sec * 1e3 + now.tv_nsec * 1e-6;
+        if (step->kind == WAIT)
+            run(step->awaited.stream, step->awaited.position);
+        if (step->kind == COPY)
+            memcpy(step->target, step->source, step->size);
+        for (size_t i = 0; step->kind == FILL && i < step->size; i++)
+            step->target[i] = step->word >> i % 4 * 8;
+        if (step->kind == LAUNCH && getenv("FAKE_CUDA_FAULT"))
+            fault = ILLEGAL_ADDRESS;
+    }
+}
+
+static int add(Stream *stream, Step step) {
+    stream->steps = realloc(stream->steps, (stream->count + 1) * sizeof step);
+    stream->steps[stream->count++] = step;
+    return 0;
+}
+
+// As in CUDA, a pageable source is read at once, and a pageable target is waited for.
+static int copy(Stream *stream, char *target, char *source, size_t size) {
+    if (size && block_of(source) < 0)
+        source = memcpy(malloc(size), source, size);
+    require(!size || block_of(target) == block_of(target + size - 1), "a copy leaves its block");
+    add(stream, (Step){COPY, target, source, size});
+    if (block_of(target) < 0)
+        run(stream, stream->count);
+    return fault;
+}
+
+static int allocate(char **address, size_t size) {
+    ENTER;
+    if (size > MEMORY_SIZE - allocated)
+        return OUT_OF_MEMORY;
+    int i = 0;
+    while (blocks[i].size)
+        require(++i < MOST_BLOCKS, "too many blocks");
+    allocated += blocks[i].size = size;
+    *address = blocks[i].start = aligned_alloc(256, (size + 255) / 256 * 256);
+    memset(*address, 0xcd, size);
+    return 0;
+}
+
+int cuMemFree_v2(char *address) {
+    ENTER;
+    int i = block_of(address);
+    require(i >= 0, "freeing what is no block");
+    free(address);
+    allocated -= blocks[i].size;
+    blocks[i].size = 0;
+    return 0;
+}
+
+static int gpus(void) { return getenv("FAKE_CUDA_GPUS") ? atoi(getenv("FAKE_CUDA_GPUS")) : 2; }
+
+int cuInit(unsigned flags) { return puts("cuInit"), fflush(stdout), gpus() ? 0 : NO_DEVICE; }
+int cuDriverGetVersion(int *version) { return *version = 12040, 0; }
+int cuDeviceGetCount(int *count) { return *count = gpus(), 0; }
+int cuDeviceGet(int *gpu, int index) { return *gpu = index, 0; }
+int cuDeviceGetName(char *name, int size, int gpu) { return snprintf(name, size, "Fake GPU %d", gpu), 0; }
+int cuDeviceGetUuid(char *uuid, int gpu) { return memset(uuid, gpu + 1, 16), 0; }
+int cuDeviceTotalMem_v2(size_t *size, int gpu) { return *size = MEMORY_SIZE, 0; }
+int cuDevicePrimaryCtxRetain(size_t *context, int gpu) { return *context = gpu + 1, 0; }
+int cuCtxPushCurrent_v2(size_t context) { return contexts++, 0; }
+int cuCtxPopCurrent_v2(size_t *context) { return require(contexts-- > 0, "no context to pop"), 0; }
+
+int cuGetErrorString(int status, const char **text) {
+    *text = status == OUT_OF_MEMORY ? "out of memory" : status == ILLEGAL_ADDRESS ? "illegal address" : "error";
+    return 0;
+}
+
+int cuDeviceGetAttribute(int *value, unsigned attribute, int gpu) {
+    static const int values[128] = {[13] = 1000000, [16] = 8, [38] = 1 << 20, [75] = 9, [89] = 1, [97] = 99 << 10};
+    return *value = values[attribute], 0;
+}
+
+int cuMemGetInfo_v2(size_t *free, size_t *total) { ENTER; return *free = (*total = MEMORY_SIZE) - allocated, 0; }
+int cuMemAlloc_v2(char **address, size_t size) { return allocate(address, size); }
+int cuMemAllocManaged(char **address, size_t size, unsigned flags) { return allocate(address, size); }
+int cuMemHostAlloc(char **address, size_t size, unsigned flags) { return allocate(address, size); }
+int cuMemFreeHost(char *address) { return cuMemFree_v2(address); }
+int cuPointerGetAttribute(void *value, int attribute, char *address) { LOCK; return block_of(address) < 0; }
+
+int cuMemcpyAsync(char *target, char *source, size_t size, Stream *stream) { ENTER; return copy(stream, target, source, size); }
+int cuMemcpyDtoHAsync_v2(char *target, char *source, size_t size, Stream *stream) { return cuMemcpyAsync(target, source, size, stream); }
+
+typedef struct {
+    size_t x, y, type, host;
+    char *address;
+    size_t array, pitch;
+} Side;
+
+typedef struct {
+    Side source, target;
+    size_t width, height;
+} Copy2D;
+
+int cuMemcpy2DAsync_v2(const Copy2D *rows, Stream *stream) {
+    ENTER;
+    require(rows->source.pitch >= rows->width && rows->target.pitch >= rows->width, "a pitch is too small");
+    for (size_t y = 0; y < rows->height; y++)
+        copy(stream, rows->target.address + y * rows->target.pitch, rows->source.address + y * rows->source.pitch, rows->width);
+    return fault;
+}
+
+int cuMemsetD8Async(char *target, uint8_t value, size_t count, Stream *stream) {
+    ENTER;
+    return add(stream, (Step){FILL, target, .size = count, .word = value * 0x1010101u});
+}
+
+int cuMemsetD32Async(char *target, uint32_t value, size_t count, Stream *stream) {
+    ENTER;
+    require((uintptr_t)target % 4 == 0, "words are not aligned");
+    return add(stream, (Step){FILL, target, .size = 4 * count, .word = value});
+}
+
+int cuStreamCreateWithPriority(Stream **stream, unsigned flags, int priority) { ENTER; return !(*stream = calloc(1, sizeof **stream)); }
+int cuStreamDestroy_v2(Stream *stream) { ENTER; return run(stream, stream->count), 0; }
+int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), fault; }
+int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) { ENTER; return add(stream, (Step){WAIT, .awaited = *event}); }
+
+int cuEventCreate(Event **event, unsigned flags) { ENTER; return !(*event = calloc(1, sizeof **event)); }
+int cuEventDestroy_v2(Event *event) { ENTER; return free(event), 0; }
+int cuEventRecord(Event *event, Stream *stream) { ENTER; return *event = (Event){stream, stream->count + 1}, add(stream, (Step){TIME}); }
+int cuEventSynchronize(Event *event) { ENTER; return run(event->stream, event->position), fault; }
+
+int cuEventQuery(Event *event) {
+    ENTER;
+    if (event->queries++)
+        run(event->stream, event->position);
+    return fault ? fault : event->stream->done < event->position ? NOT_READY : 0;
+}
+
+int cuEventElapsedTime(float *milliseconds, Event *start, Event *end) {
+    ENTER;
+    require(start->stream->done >= start->position && end->stream->done >= end->position, "an event has not passed");
+    *milliseconds = end->stream->steps[end->position - 1].time - start->stream->steps[start->position - 1].time;
+    return 0;
+}
+
+int cuModuleLoadDataEx(size_t *module, const char *ptx, unsigned count, void *options, void *values) {
+    ENTER;
+    *module = ++modules;
+    if (getenv("FAKE_CUDA_PTX")) {
+        char path[4096];
+        snprintf(path, sizeof path, "%s/%d.ptx", getenv("FAKE_CUDA_PTX"), modules);
+        FILE *file = fopen(path, "w");
+        require(file && fputs(ptx, file) >= 0 && !fclose(file), "cannot write PTX");
+    }
+    return 0;
+}
+
+int cuModuleUnload(size_t module) { ENTER; return 0; }
+int cuModuleGetFunction(size_t *function, size_t module, const char *name) { ENTER; return *function = module, 0; }
+int cuFuncSetAttribute(size_t function, int attribute, int value) { ENTER; return 0; }
+
+int cuLaunchKernel(size_t function, unsigned x, unsigned y, unsigned z, unsigned u, unsigned v, unsigned w,
+                   unsigned shared, Stream *stream, void **parameters, void *extra) {
+    ENTER;
+    require(x < 1u << 31 && y < 65536 && z < 65536 && u * v * w <= 1024 && w <= 64, "the grid is too large");
+    printf("launch %ux%ux%u of %ux%ux%u with %u\n", x, y, z, u, v, w, shared);
+    fflush(stdout);
+    return add(stream, (Step){LAUNCH});
+}

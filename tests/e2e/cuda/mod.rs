@@ -1,0 +1,9 @@
+//! The CUDA driver. What needs no kernel to run is tested on a fake `libcuda`, and also on a real GPU
+//! where there is one.
+
+mod fake;
+mod hardware;
+mod transfers;
+
+/// Kernels that use each kind of thing that the NVPTX back end lowers.
+const KERNELS: &str = include_str!("kernels.cl");
