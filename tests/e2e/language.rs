@@ -175,3 +175,31 @@ fn a_call_tree_that_doubles_at_each_level_compiles() {
         + "kernel void k(global int *out, int one) { out[get_global_id(0)] = f40(40 + get_global_id(0)); }";
     expect(&Session::cpu(), &source, "", |id| 40 + id);
 }
+
+#[test]
+fn jumps_into_nested_cycles_keep_their_values() {
+    // Each state changes the value, and goes to one of two others by a bit of it.
+    let next = |state: i32, bit: bool| (state * 2 + 1 + i32::from(bit)) % 5;
+    let state = |n| {
+        let (one, other) = (next(n, true), next(n, false));
+        format!(
+            "s{n}: x = (x * 3 + {n}) % 1009; if (!--fuel) goto end; if (x & 4) goto s{one}; goto s{other};\n"
+        )
+    };
+    let source = format!(
+        "kernel void k(global int *out, int one) {{
+            int x = get_global_id(0), fuel = one + x % 20;
+            switch (x % 4) {{ case 1: goto s1; case 2: goto s2; case 3: goto s3; }}
+            {} end: out[get_global_id(0)] = x;
+        }}",
+        (0..5).map(state).collect::<String>()
+    );
+    let walk = |id: i32| {
+        let step = |(x, state): (i32, i32), _| {
+            let x = (x * 3 + state) % 1009;
+            (x, next(state, x & 4 != 0))
+        };
+        (0..=id % 20).fold((id, id % 4), step).0
+    };
+    on_both_executors(|cpu| expect(cpu, &source, "", walk));
+}

@@ -98,8 +98,7 @@ fn compile_one(
         Ok(built) => (built, simd::CLEAN_UP),
         Err(reason) => {
             let (function, switches) = fibers::build_entry(&item, &arena, &mut sites);
-            let (entry, report) =
-                (Entry::Item { switches, checked }, format!("runs on fibers: {reason}"));
+            let (entry, report) = (Entry::Item { switches, checked }, reason);
             let clean_up =
                 if flags.debug { "globaldce" } else { "function(early-cse,simplifycfg),globaldce" };
             (Built { function, entry, report }, clean_up)

@@ -23,6 +23,7 @@ mod opaque;
 mod optimise;
 mod passes;
 mod printf;
+mod reducible;
 mod unroll;
 mod variables;
 

@@ -5,7 +5,7 @@
 //! idioms, run-time unrolling and the widening of counters.
 
 use super::ir::{Builder, Loops, Opcode};
-use super::{Fidelity, Item, Passes, Result, aliasing, generic, unroll};
+use super::{Fidelity, Item, Passes, Result, aliasing, generic, reducible, unroll};
 
 const ROTATE: &str = "loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm),simplifycfg,instcombine";
 const UNROLL: &str =
@@ -57,6 +57,8 @@ pub fn normalise(passes: &Passes, item: &Item) -> Result<()> {
             instruction.replace(item.module().pointer(0).poison());
         }
     }
-    passes.run("function(mergereturn,lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa)")?;
+    passes.run("function(mergereturn,lower-switch,unreachableblockelim)")?;
+    reducible::make_reducible(passes, item.function)?;
+    passes.run("function(loop-simplify,lcssa)")?;
     passes.stage("item")
 }

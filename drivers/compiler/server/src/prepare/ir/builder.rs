@@ -224,6 +224,10 @@ impl Builder {
         llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0));
     }
 
+    pub fn jump(&self, to: Block) {
+        llvm!(LLVMBuildBr(self.raw, to.0));
+    }
+
     /// A branch that no pass removes, although it takes no instruction.
     pub fn lasting_jump(&self, to: Block) {
         let (ty, dialect) = (self.module.void().function(&[]).0, LLVMInlineAsmDialectATT);

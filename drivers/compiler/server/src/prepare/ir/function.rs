@@ -24,14 +24,20 @@ impl Block {
     pub fn split_off_start(self, instructions: &[Value]) -> Block {
         let context = self.function().module().context();
         let start = Block(llvm!(LLVMInsertBasicBlockInContext(context, self.0, c"".as_ptr())));
-        let [old, new] = [self, start].map(|block| Value(llvm!(LLVMBasicBlockAsValue(block.0))));
-        for branch in old.users() {
-            let edges: Vec<_> = branch.operands().enumerate().filter(|at| at.1 == old).collect();
-            edges.into_iter().for_each(|(index, _)| branch.set_operand(index, new));
+        for branch in Value(llvm!(LLVMBasicBlockAsValue(self.0))).users() {
+            branch.block().redirect(self, start);
         }
         let builder = Builder::at_end(start);
         instructions.iter().for_each(|&instruction| builder.take(instruction));
         start
+    }
+
+    /// Makes the edges from this block to `old` lead to `new`. No phi is changed.
+    pub fn redirect(self, old: Block, new: Block) {
+        let edges: Vec<_> = (0..).zip(self.successors()).filter(|edge| edge.1 == old).collect();
+        for (index, _) in edges {
+            llvm!(LLVMSetSuccessor(self.terminator().0, index, new.0));
+        }
     }
 
     pub fn terminator(self) -> Value {

@@ -29,11 +29,13 @@ pub struct Loops {
     /// The reachable blocks in an order in which only latches branch backwards, and in which
     /// each loop's blocks are together.
     pub order: Vec<Block>,
+    /// Each cycle has one entry.
+    pub is_reducible: bool,
 }
 
 impl Loops {
     pub fn of(function: Value) -> Self {
-        let mut order = reverse_post_order(function.entry_block());
+        let mut order = Self::reverse_post_order(&[function.entry_block()], |_| true);
         let position: HashMap<_, _> = order.iter().copied().zip(0usize..).collect();
         let mut predecessors: HashMap<Block, Vec<Block>> = HashMap::new();
         for &block in &order {
@@ -41,7 +43,7 @@ impl Loops {
         }
         let before = |block| predecessors.get(&block).into_iter().flatten().copied();
 
-        let mut all = Vec::new();
+        let (mut all, mut is_reducible) = (Vec::new(), true);
         let mut headers_around = vec![Vec::new(); order.len()];
         for (index, &header) in order.iter().enumerate() {
             let latches: Vec<_> = before(header).filter(|from| position[from] >= index).collect();
@@ -50,6 +52,7 @@ impl Loops {
             }
             let (mut blocks, mut pending) = (HashSet::from([header]), latches.clone());
             while let Some(block) = pending.pop() {
+                is_reducible &= position[&block] >= index;
                 if position[&block] > index && blocks.insert(block) {
                     pending.extend(before(block));
                 }
@@ -60,22 +63,25 @@ impl Loops {
         order.sort_by_cached_key(|block| {
             [&headers_around[position[block]][..], &[position[block]]].concat()
         });
-        Self { all, order }
+        Self { all, order, is_reducible }
     }
-}
 
-fn reverse_post_order(entry: Block) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), HashSet::from([entry]));
-    let mut path = vec![(entry, entry.successors())];
-    while let Some((block, successors)) = path.last_mut() {
-        match successors.find(|next| seen.insert(*next)) {
-            Some(next) => path.push((next, next.successors())),
-            None => {
-                order.push(*block);
-                path.pop();
+    /// The blocks that can be reached from `roots` through blocks that are `allowed`.
+    pub fn reverse_post_order(roots: &[Block], allowed: impl Fn(Block) -> bool) -> Vec<Block> {
+        let (mut order, mut seen) = (Vec::new(), HashSet::new());
+        for &root in roots {
+            let mut path = Vec::from_iter(seen.insert(root).then(|| (root, root.successors())));
+            while let Some((block, successors)) = path.last_mut() {
+                match successors.find(|&next| allowed(next) && seen.insert(next)) {
+                    Some(next) => path.push((next, next.successors())),
+                    None => {
+                        order.push(*block);
+                        path.pop();
+                    }
+                }
             }
         }
+        order.reverse();
+        order
     }
-    order.reverse();
-    order
 }
