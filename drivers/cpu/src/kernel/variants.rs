@@ -262,7 +262,13 @@ impl Kernel {
             (Entry::Groups { width, .. }, _) => {
                 (LOG_INFO, format!("as SIMD code of width {width}"))
             }
-            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", compiled.report.trim())),
+            (_, Executor::Simd) => (
+                LOG_WARN,
+                format!(
+                    "on fibers ({})",
+                    compiled.report.trim().trim_start_matches("runs on fibers: ")
+                ),
+            ),
             (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
             (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
         };
