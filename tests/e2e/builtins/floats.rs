@@ -37,6 +37,7 @@ fn lengths_neither_overflow_nor_underflow() {
         ("distance(x((float2)(1, 1)), (float2)(4, 5))", 5.0),
         ("normalize(x((float2)(3e30f, 4e30f))).y", 0.8),
         ("normalize(x((float2)(3e-30f, 4e-30f))).x", 0.6),
+        ("normalize(x((float2)(0x1p64f, 0x3p-85f))).y", f32::from_bits(3)),
         ("normalize(x((float3)(-0.0f))).z", -0.0),
         ("normalize(x((float3)(-INFINITY, 5, 0))).x", -1.0),
         ("normalize(x((float3)(INFINITY, -5, 0))).y", -0.0),

@@ -58,12 +58,15 @@ BUILTIN T length(V p) {
 BUILTIN V normalize(V p) {
     T sum = dot(p, p);
     if (RARELY((sum < LEAST_SUM) | (sum == INFINITY))) {
-        p *= sum < LEAST_SUM ? GROW : SHRINK;
+        T scale = sum < LEAST_SUM ? GROW : SHRINK;
         // Infinite components count as one, and the others beside them as zero.
         V unit = __builtin_elementwise_copysign(ABS(p) == (V)INFINITY ? (V)1 : (V)0, p);
-        p = dot(p, p) == INFINITY ? unit : p;
-        sum = dot(p, p);
-        sum = sum == 0 ? 1 : sum;
+        if (dot(p * scale, p * scale) == INFINITY)
+            p = unit, scale = 1;
+        sum = dot(p * scale, p * scale);
+        T factor = 1 / SQRT(sum == 0 ? 1 : sum);
+        // Shrinking comes last, lest a small component underflow on the way.
+        return scale < 1 ? p * factor * scale : p * scale * factor;
     }
     return p * (1 / SQRT(sum));
 }
