@@ -114,3 +114,11 @@ fn a_named_file_must_exist() {
     assert_eq!(problems.len(), 1);
     assert!(problems[0].to_string().starts_with("/nonexistent/c.toml: cannot be read"));
 }
+
+#[test]
+fn the_manual_has_every_setting() {
+    let manual = include_str!("../../docs/configuration.md");
+    for setting in crate::SETTINGS {
+        assert!(manual.contains(&format!("`{}`", setting.key)), "{} is missing", setting.key);
+    }
+}
