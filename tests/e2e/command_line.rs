@@ -45,8 +45,13 @@ fn devices_lists_what_the_api_reports() {
     let units = info!(u32, clGetDeviceInfo(Session::cpu().device, CL_DEVICE_MAX_COMPUTE_UNITS));
     let devices = json_of(&run(&mut clutch(&["devices", "--json"])).success());
     let cpu = &devices[0];
-    assert_eq!(json!([cpu["type"], cpu["driver"], cpu["compute_units"]]), json!(["cpu", "cpu", units]));
-    assert!(run(&mut clutch(&["devices"])).success().stdout.contains(cpu["name"].as_str().unwrap()));
+    assert_eq!(
+        json!([cpu["type"], cpu["driver"], cpu["compute_units"]]),
+        json!(["cpu", "cpu", units])
+    );
+    assert!(
+        run(&mut clutch(&["devices"])).success().stdout.contains(cpu["name"].as_str().unwrap())
+    );
 
     let none = run(clutch(&["devices", "--json"]).env("CLUTCH_CPU_ENABLED", "no")).success();
     assert_eq!(json_of(&none), json!([]));
@@ -69,7 +74,10 @@ fn doctor_names_each_bad_file_and_setting() {
     let path = std::env::join_paths([with_cpu_driver(dir.path()), open_dir.path()]).unwrap();
 
     let mut doctor = clutch(&["doctor", "--json"]);
-    doctor.env_remove("CLUTCH_DRIVERS_ONLY").env("CLUTCH_DRIVER_PATH", path).env("CLUTCH_CONFIG", &config);
+    doctor
+        .env_remove("CLUTCH_DRIVERS_ONLY")
+        .env("CLUTCH_DRIVER_PATH", path)
+        .env("CLUTCH_CONFIG", &config);
     let errors = errors_of(&mut doctor);
     let [setting, directory, junk] = &errors[..] else { panic!("{errors:#?}") };
     let mistake = "2: unknown setting `cpu.thraeds`; did you mean `cpu.threads`?";
@@ -82,12 +90,14 @@ fn doctor_names_each_bad_file_and_setting() {
 fn doctor_names_a_driver_that_takes_the_process_down() {
     let dir = scratch_dir();
     let (source, driver) = (dir.path().join("exit.c"), dir.path().join("libclutch_exit.so"));
-    fs::write(&source, "void _exit(int); __attribute__((constructor)) void f(void) { _exit(9); }").unwrap();
+    fs::write(&source, "void _exit(int); __attribute__((constructor)) void f(void) { _exit(9); }")
+        .unwrap();
     run(command("cc").args(["-shared", "-fPIC", "-o"]).args([&driver, &source])).success();
 
     let mut doctor = clutch(&["doctor", "--json"]);
     doctor.env_remove("CLUTCH_DRIVERS_ONLY").env("CLUTCH_DRIVER_PATH", with_cpu_driver(dir.path()));
-    let blame = format!("{}: with this driver alone, its process ended (exit status: 9)", driver.display());
+    let blame =
+        format!("{}: with this driver alone, its process ended (exit status: 9)", driver.display());
     assert_eq!(errors_of(&mut doctor)[1..], [blame]);
 }
 
@@ -104,10 +114,14 @@ fn config_shows_values_with_their_origins() {
     let file = dir.path().join("my settings.toml");
     fs::write(&file, "\u{feff}[cache]\r\nsize = \"2 MiB\"\r\n[cpu]\r\nthreads = 3\r\n").unwrap();
     let mut config = clutch(&["config", "--json"]);
-    let report = json_of(&run(config.env("CLUTCH_CONFIG", &file).env("CLUTCH_CPU_THREADS", "1")).success());
+    let report =
+        json_of(&run(config.env("CLUTCH_CONFIG", &file).env("CLUTCH_CPU_THREADS", "1")).success());
     let size = json!({"value": "2097152", "origin": format!("{}:2", file.display())});
     assert_eq!(report["settings"]["cache.size"], size);
-    assert_eq!(report["settings"]["cpu.threads"], json!({"value": "1", "origin": "CLUTCH_CPU_THREADS"}));
+    assert_eq!(
+        report["settings"]["cpu.threads"],
+        json!({"value": "1", "origin": "CLUTCH_CPU_THREADS"})
+    );
 }
 
 /// A short program that builds and runs a kernel.
@@ -116,14 +130,21 @@ const SMALL_BENCH: [&str; 5] = ["bench", "--no-peers", "--rounds=0", "--scale=0.
 #[test]
 fn cache_clears_its_entries_and_nothing_else() {
     let dir = scratch_dir();
-    let in_dir = |arguments: &[&str]| run(clutch(arguments).env("CLUTCH_CACHE_DIR", dir.path())).success();
+    let in_dir =
+        |arguments: &[&str]| run(clutch(arguments).env("CLUTCH_CACHE_DIR", dir.path())).success();
     let entries = || json_of(&in_dir(&["cache", "--json"]))["entries"].as_u64().unwrap();
     assert_eq!(entries(), 0);
     fs::write(dir.path().join("notes.txt"), "mine").unwrap();
     in_dir(&SMALL_BENCH);
     // The compiler commits the last entries after the program has ended.
-    let has_pending = || fs::read_dir(&dir).unwrap().any(|file| file.unwrap().path().extension().is_some_and(|e| e == "new"));
-    (0..600).take_while(|_| has_pending()).for_each(|_| std::thread::sleep(std::time::Duration::from_millis(50)));
+    let has_pending = || {
+        fs::read_dir(&dir)
+            .unwrap()
+            .any(|file| file.unwrap().path().extension().is_some_and(|e| e == "new"))
+    };
+    (0..600)
+        .take_while(|_| has_pending())
+        .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(50)));
 
     let before = entries();
     assert!(before > 0);
@@ -135,7 +156,8 @@ fn cache_clears_its_entries_and_nothing_else() {
 #[test]
 fn run_passes_arguments_and_the_exit_status_on() {
     for options in [&["run", "--check"][..], &["run", "--check", "--profile", "--"]] {
-        let outcome = run(clutch(options).args(["sh", "-c", "echo $CLUTCH_CHECK $0; exit 7", "--profile"]));
+        let outcome =
+            run(clutch(options).args(["sh", "-c", "echo $CLUTCH_CHECK $0; exit 7", "--profile"]));
         assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(7), "1 --profile\n"));
     }
     let missing = run(&mut clutch(&["run", "no-such-program"]));
@@ -144,8 +166,12 @@ fn run_passes_arguments_and_the_exit_status_on() {
 
 #[test]
 fn run_profile_counts_a_kernel() {
-    let profile = run(clutch(&["run", "--profile"]).arg(artifact("clutch")).args(SMALL_BENCH)).success().stderr;
-    let row = |kind| profile.lines().find(|line| line.starts_with(kind)).unwrap_or_else(|| panic!("{profile}"));
+    let profile = run(clutch(&["run", "--profile"]).arg(artifact("clutch")).args(SMALL_BENCH))
+        .success()
+        .stderr;
+    let row = |kind| {
+        profile.lines().find(|line| line.starts_with(kind)).unwrap_or_else(|| panic!("{profile}"))
+    };
     let kernel: Vec<_> = row("kernel").split_whitespace().collect();
     assert_eq!((kernel[1], kernel[kernel.len() - 3]), ("median", "1"), "{profile}");
     assert!(row("transfer").ends_with("iB"), "{profile}");
@@ -153,16 +179,21 @@ fn run_profile_counts_a_kernel() {
 
 #[test]
 fn every_benchmark_is_correct() {
-    let outcome = run(&mut clutch(&["bench", "--no-peers", "--rounds=0", "--scale=0.002"])).success();
+    let outcome =
+        run(&mut clutch(&["bench", "--no-peers", "--rounds=0", "--scale=0.002"])).success();
     assert_eq!(outcome.stdout.lines().filter(|line| line.ends_with(" correct")).count(), 17);
 }
 
 #[test]
 fn bench_divides_the_peers_time_by_ours() {
     let peer = format!("--peer=twin={}", icd_library().display());
-    let report = json_of(&run(&mut clutch(&["bench", "--json", "--rounds=1", "--scale=0.001", &peer, "crc32"])).success());
+    let report = json_of(
+        &run(&mut clutch(&["bench", "--json", "--rounds=1", "--scale=0.001", &peer, "crc32"]))
+            .success(),
+    );
     assert_eq!(report["platforms"][1]["name"], "twin");
-    let [ours, peers] = [0, 1].map(|index| report["workloads"][0]["results"][index]["seconds"].as_f64().unwrap());
+    let [ours, peers] =
+        [0, 1].map(|index| report["workloads"][0]["results"][index]["seconds"].as_f64().unwrap());
     assert!((report["geometric_mean"].as_f64().unwrap() * ours / peers - 1.0).abs() < 1e-9);
 }
 

@@ -7,7 +7,10 @@ use clutch_tests::{Outcome, build_dir, command, repository, run, scratch_dir};
 
 fn install(prefix: &Path, argument: &Path) -> Outcome {
     let mut script = command(repository().join("packaging/install"));
-    script.env("PREFIX", prefix).env("VENDORS", prefix.join("etc/OpenCL/vendors")).env("DESTDIR", "");
+    script
+        .env("PREFIX", prefix)
+        .env("VENDORS", prefix.join("etc/OpenCL/vendors"))
+        .env("DESTDIR", "");
     run(script.arg(argument))
 }
 
@@ -20,15 +23,20 @@ fn an_install_works_where_it_is_moved_and_leaves_nothing_behind() {
     install(&prefix, &build_dir()).success();
 
     let mut doctor = command(prefix.join("bin/clutch"));
-    let output = run(doctor.arg("doctor").env("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors"))).success().stdout;
+    let output =
+        run(doctor.arg("doctor").env("OCL_ICD_VENDORS", prefix.join("etc/OpenCL/vendors")))
+            .success()
+            .stdout;
     assert!(output.ends_with("Errors: 0. Warnings: 0.\n"), "{output}");
     assert!(!output.contains(build_dir().to_str().unwrap()), "{output}");
     assert!(prefix.join("share/man/man1/clutch-doctor.1.gz").exists());
-    let completions = fs::read_to_string(prefix.join("share/bash-completion/completions/clutch")).unwrap();
+    let completions =
+        fs::read_to_string(prefix.join("share/bash-completion/completions/clutch")).unwrap();
     assert!(completions.contains("--profile") && !completions.contains("internal"));
 
     fs::rename(&prefix, &moved).unwrap();
-    let listing = run(command(moved.join("bin/clutch")).args(["run", "clinfo", "--list"])).success();
+    let listing =
+        run(command(moved.join("bin/clutch")).args(["run", "clinfo", "--list"])).success();
     assert!(listing.stdout.contains("Device #0"), "{}", listing.stdout);
     let mut pkg_config = command("pkg-config");
     pkg_config.env("PKG_CONFIG_PATH", moved.join("share/pkgconfig"));
