@@ -7,7 +7,8 @@ mod protocol;
 mod server;
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Read};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::process::{Child, Command};
@@ -25,6 +26,7 @@ pub use server::serve;
 /// The hidden subcommand that runs [`serve`].
 pub const SUBCOMMAND: &str = "internal-probe";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
+const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 
 pub struct Probe {
     process: Child,
@@ -87,7 +89,11 @@ impl Probe {
 }
 
 impl Drop for Probe {
+    /// Lets the process exit by itself if it will, so that the platform can finish a trace.
     fn drop(&mut self) {
+        let _ = self.socket.shutdown(Shutdown::Write);
+        let _ = self.socket.set_read_timeout(Some(TIME_TO_EXIT));
+        let _ = self.socket.read(&mut [0]);
         let _ = self.process.kill();
         let _ = self.process.wait();
     }

@@ -23,7 +23,6 @@ struct Directory {
 #[derive(Deserialize)]
 struct File {
     path: String,
-    driver: Option<String>,
     status: String,
     reason: Option<String>,
     remedy: Option<String>,
@@ -49,7 +48,9 @@ pub fn examine(library: &Path) -> Result<(Vec<Finding>, Option<Vec<Device>>)> {
     let platform = match Probe::start(Some(library.as_ref()), &[])?.platform() {
         Ok(platform) => platform,
         Err(error) => {
-            let failure = Status::Error.of("the platform does not start", format!("{error:#}"));
+            let failure = Status::Error
+                .of("the platform does not start", format!("{error:#}"))
+                .remedy("see below for a driver at fault; CLUTCH_LOG=debug shows each step");
             return Ok((
                 [failure].into_iter().chain(culprits(library).unwrap_or_default()).collect(),
                 None,
@@ -98,8 +99,8 @@ fn culprits(library: &Path) -> Result<Vec<Finding>> {
     // No file has a slash in its name, so all are listed and none is loaded.
     let files = Report::of(&with_only("/")?)?.files;
     let blame = |file: File| {
-        let name = file.driver?;
-        let error = with_only(&name).err()?;
+        let name = Path::new(&file.path).file_stem()?.to_str()?.strip_prefix("libclutch_")?;
+        let error = with_only(name).err()?;
         let remedy = format!(
             "remove it, or set {name}.enabled = false; `clutch check-driver` tests it further"
         );
