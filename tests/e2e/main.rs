@@ -14,3 +14,4 @@ mod harness;
 mod install;
 mod language;
 mod math;
+mod offline;

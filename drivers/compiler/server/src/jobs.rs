@@ -1,7 +1,8 @@
 //! What the compiler does for each kind of request.
 
 use crate::clang::{self, Purpose, Source};
-use crate::{Unit, cpu, ir, link, reflect, spirv};
+use crate::prepare::ir;
+use crate::{Unit, cpu, link, reflect, spirv, storage};
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::protocol::{self, Answer, Job, Product};
 use clutch_compiler_client::{
@@ -14,12 +15,13 @@ use std::path::Path;
 /// Does a job for an application whose working directory is `directory`.
 pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
     let context = Context::create();
-    let open = |stored: &Stored| ir::read_bitcode(&context, &stored.bitcode).map_err(Error::failed);
+    let open =
+        |stored: &Stored| storage::read_bitcode(&context, &stored.bitcode).map_err(Error::failed);
     match job {
         Job::Compile { input, options, profile, executable } => {
             let unit = translate(&context, input, options, profile, Purpose::Run, directory)?;
             if *executable {
-                link::complete(&unit.module)
+                link::complete(ir::Module::of(&unit.module))
                     .map_err(|error| Error::new(error.kind, unit.log.clone() + &error.message))?;
             }
             let product = program(&unit.module, options.flags);
@@ -30,7 +32,7 @@ pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
             let modules = modules.iter().map(|stored| open(stored)).collect::<Result<_>>()?;
             let module = link::join(&context, modules)?;
             if !options.create_library {
-                link::complete(&module)?;
+                link::complete(ir::Module::of(&module))?;
             }
             Ok(Answer::new(program(&module, link::join_flags(&flags, options))))
         }
@@ -38,8 +40,8 @@ pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
         Job::Emit { input, options, profile, format } => {
             let unit = translate(&context, input, options, profile, Purpose::Export, directory)?;
             let bytes = match format {
-                Format::Bitcode => ir::write_bitcode(&unit.module),
-                Format::SpirV => spirv::write(&context, &unit.module).map_err(Error::failed)?,
+                Format::Bitcode => storage::write_bitcode(&unit.module),
+                Format::SpirV => spirv::write(&unit.module, profile).map_err(Error::failed)?,
             };
             Ok(unit.into_answer(Product::Bytes(bytes)))
         }
@@ -70,8 +72,8 @@ fn translate<'ctx>(
 
 fn program(module: &Module, flags: Flags) -> Product {
     Product::Program(
-        Stored { bitcode: ir::write_bitcode(module), flags },
-        reflect::describe(module),
+        Stored { bitcode: storage::write_bitcode(module), flags },
+        reflect::describe(ir::Module::of(module)),
     )
 }
 

@@ -5,7 +5,6 @@
 
 mod clang;
 mod cpu;
-mod ir;
 pub mod jobs;
 mod link;
 mod nvptx;
@@ -13,6 +12,7 @@ pub mod prepare;
 mod reflect;
 mod serve;
 mod spirv;
+mod storage;
 
 pub use serve::serve;
 

@@ -55,7 +55,7 @@ pub fn all(
     words.extend(["-iquote", ".", "-I", EMBEDDED_HEADERS].map(String::from));
     words.extend(language(options, profile)?);
     words.extend(debugging(options, purpose, directory));
-    words.extend(switches(options, profile, purpose).map(String::from));
+    words.extend(switches(options, profile).map(String::from));
     words.extend(options.passed_on.iter().cloned());
     // A name that starts with a dash would be taken for an option.
     words.push(if source.starts_with('-') { format!("./{source}") } else { source.to_owned() });
@@ -102,19 +102,10 @@ fn debugging(options: &Options, purpose: Purpose, directory: &Path) -> Vec<Strin
     ]
 }
 
-fn switches(
-    options: &Options,
-    profile: &Profile,
-    purpose: Purpose,
-) -> impl Iterator<Item = &'static str> {
+fn switches(options: &Options, profile: &Profile) -> impl Iterator<Item = &'static str> {
     let flags = options.flags;
     let table = [
         (!profile.has("__opencl_c_images"), "-U__IMAGE_SUPPORT__"),
-        // LLVM writes the plain copy's stride with too few bits for SPIR-V.
-        (
-            matches!(purpose, Purpose::Export),
-            "-Dasync_work_group_copy(to,from,count,event)=async_work_group_strided_copy(to,from,count,(size_t)1,event)",
-        ),
         (options.single_precision_constant, "-cl-single-precision-constant"),
         (options.uniform_work_groups, "-cl-uniform-work-group-size"),
         (flags.mad_enable, "-cl-mad-enable"),

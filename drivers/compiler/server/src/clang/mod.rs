@@ -70,7 +70,7 @@ pub fn compile<'ctx>(
         (module, log) = bridge::run(context, &arguments, &mut files);
     }
     let Some(module) = module else { return Err(Error::new(ErrorKind::Failed, log)) };
-    repairs::apply(&module);
+    repairs::apply(crate::prepare::ir::Module::of(&module));
     let repeatable = !files.mentions_time();
     Ok(Unit { module, log, dependencies: files.into_dependencies(), repeatable })
 }

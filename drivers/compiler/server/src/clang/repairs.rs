@@ -1,49 +1,28 @@
 //! Where clang's IR is not what OpenCL programs need.
 
-use crate::ir::{self, Value};
-use inkwell::module::{Linkage, Module};
-use llvm_sys::core::*;
-use llvm_sys::{LLVMOpcode, LLVMTypeKind};
+use crate::prepare::ir::{Builder, Linkage, Module, Opcode, Predicate, Value};
 
-pub fn apply(module: &Module) {
-    for function in module.get_functions().filter(|function| ir::is_defined(*function)) {
+pub fn apply(module: Module) {
+    for function in module.definitions() {
         // By C99's rules `inline` alone defines no function to call. OpenCL programs expect one.
-        if function.get_linkage() == Linkage::AvailableExternally {
-            function.set_linkage(Linkage::LinkOnceODR);
+        if function.linkage() == Linkage::LLVMAvailableExternallyLinkage {
+            function.set_linkage(Linkage::LLVMLinkOnceODRLinkage);
         }
-        Value::of(function).instructions().into_iter().for_each(compare_opaque_by_bits);
+        let compares_opaque =
+            |at: &Value| at.is(Opcode::LLVMICmp) && at.operand(0).ty().is_opaque();
+        function.instructions().into_iter().filter(compares_opaque).for_each(compare_by_bits);
     }
 }
 
 /// Clang compares events and queues as if they were pointers, which LLVM does not allow.
-fn compare_opaque_by_bits(at: Value) {
-    // SAFETY: `at` is an instruction of a live function, which is replaced only after its last use.
-    unsafe {
-        let is_opaque = |value: Value| {
-            LLVMGetTypeKind(LLVMTypeOf(value.raw())) == LLVMTypeKind::LLVMTargetExtTypeKind
-        };
-        if LLVMGetInstructionOpcode(at.raw()) != LLVMOpcode::LLVMICmp
-            || !at.operands().all(is_opaque)
-        {
-            return;
-        }
-        let context = LLVMGetTypeContext(LLVMTypeOf(at.raw()));
-        let (builder, word, unnamed) =
-            (LLVMCreateBuilderInContext(context), LLVMInt64TypeInContext(context), c"".as_ptr());
-        let entry =
-            LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(LLVMGetInstructionParent(at.raw())));
-        LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(entry));
-        let slot = LLVMBuildAlloca(builder, word, unnamed);
-        LLVMPositionBuilderBefore(builder, at.raw());
-        let [left, right] = [0, 1].map(|index| {
-            LLVMBuildStore(builder, LLVMGetOperand(at.raw(), index), slot);
-            LLVMBuildLoad2(builder, word, slot, unnamed)
-        });
-        LLVMReplaceAllUsesWith(
-            at.raw(),
-            LLVMBuildICmp(builder, LLVMGetICmpPredicate(at.raw()), left, right, unnamed),
-        );
-        LLVMInstructionEraseFromParent(at.raw());
-        LLVMDisposeBuilder(builder);
-    }
+fn compare_by_bits(at: Value) {
+    let builder = Builder::before(at);
+    let word = builder.module.int(64);
+    let slot = Builder::at_start(at.block().function()).alloca(word, 8);
+    let [left, right] = [0, 1].map(|index| {
+        builder.store(at.operand(index), slot);
+        builder.load(word, slot)
+    });
+    let predicate = if at.relation() == "EQ" { Predicate::LLVMIntEQ } else { Predicate::LLVMIntNE };
+    at.replace(builder.compare(predicate, left, right));
 }

@@ -2,26 +2,23 @@
 
 mod undefined;
 
-use crate::ir::{self, Value};
+use crate::prepare::ir::{Module, Value};
+use crate::storage;
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::{Error, ErrorKind, Flags, Result};
 use inkwell::context::Context;
-use inkwell::module::Module;
-use llvm_sys::core::{
-    LLVMGetCalledFunctionType, LLVMGetNumOperands, LLVMGlobalGetValueType,
-    LLVMSetInstructionCallConv, LLVMSetOperand,
-};
+use inkwell::module::Module as Owned;
 
 /// Clang puts a kernel's body in a function of this prefix, for other kernels to call.
 pub const BODY_PREFIX: &str = "__clang_ocl_kern_imp_";
 
-pub fn join<'ctx>(context: &'ctx Context, modules: Vec<Module<'ctx>>) -> Result<Module<'ctx>> {
+pub fn join<'ctx>(context: &'ctx Context, modules: Vec<Owned<'ctx>>) -> Result<Owned<'ctx>> {
     let mut modules = modules.into_iter();
     let whole = modules.next().ok_or_else(|| Error::failed("there is nothing to link"))?;
     for module in modules {
         let module = std::mem::ManuallyDrop::new(module);
         // SAFETY: both modules are live and of one context. The call destroys the second.
-        let (failed, errors) = ir::collect_errors(context, || unsafe {
+        let (failed, errors) = storage::collect_errors(context, || unsafe {
             llvm_sys::linker::LLVMLinkModules2(whole.as_mut_ptr(), module.as_mut_ptr())
         });
         if failed != 0 {
@@ -53,65 +50,56 @@ pub fn join_flags(parts: &[Flags], options: &Options) -> Flags {
 }
 
 /// Makes an executable of a module, or says what it lacks.
-pub fn complete(module: &Module) -> Result<()> {
+pub fn complete(module: Module) -> Result<()> {
     bind_kernel_calls(module);
     let mut errors = undefined::find(module);
-    errors.extend(mismatched_calls(module));
+    errors.extend(module.definitions().into_iter().filter_map(mismatched_call));
     if errors.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Failed, errors.concat())) }
 }
 
 /// One unit may declare as a kernel what another defines as a plain function, or the reverse.
-fn bind_kernel_calls(module: &Module) {
-    for function in module.get_functions() {
-        let callee = Value::of(function);
-        let name = callee.name();
+fn bind_kernel_calls(module: Module) {
+    for function in module.functions() {
+        let name = function.name();
         let meant = match name.strip_prefix(BODY_PREFIX) {
-            Some(plain) if !ir::is_defined(function) => module.get_function(plain),
-            None if ir::is_kernel(function) => module.get_function(&format!("{BODY_PREFIX}{name}")),
+            Some(plain) if function.is_declaration() => module.function(plain),
+            None if function.is_kernel() => module.function(&format!("{BODY_PREFIX}{name}")),
             _ => None,
         };
-        let Some(meant) = meant.filter(|meant| ir::is_defined(*meant)) else { continue };
-        for call in callee.calls() {
-            // SAFETY: a call's last operand is its callee. Types are compared afterwards.
-            unsafe {
-                LLVMSetOperand(
-                    call.raw(),
-                    LLVMGetNumOperands(call.raw()) as u32 - 1,
-                    Value::of(meant).raw(),
-                );
-                LLVMSetInstructionCallConv(call.raw(), meant.get_call_conventions());
-            }
+        if let Some(meant) = meant.filter(|meant| !meant.is_declaration()) {
+            // A call's last operand is its callee.
+            function
+                .call_sites()
+                .into_iter()
+                .for_each(|call| call.set_operand(call.operands().count() - 1, meant));
         }
     }
 }
 
-fn mismatched_calls(module: &Module) -> Vec<String> {
-    let defined =
-        module.get_functions().filter(|function| ir::is_defined(*function)).map(Value::of);
-    defined
-        .filter_map(|callee| {
-            // SAFETY: one is a call and the other a function.
-            let differs = |call: &Value| unsafe {
-                LLVMGetCalledFunctionType(call.raw()) != LLVMGlobalGetValueType(callee.raw())
-            };
-            let call = callee.calls().into_iter().find(differs)?;
-            let cause = format!(
-                "'{}' is declared with other types than it is defined with",
-                source_name(callee)
-            );
-            Some(diagnostic(call, &cause))
-        })
-        .collect()
+fn mismatched_call(callee: Value) -> Option<String> {
+    let call =
+        callee.call_sites().into_iter().find(|call| call.called_type() != callee.held_type())?;
+    Some(diagnostic(
+        call,
+        &format!("'{}' is declared with other types than it is defined with", source_name(callee)),
+    ))
+}
+
+/// The name of an overloaded function, and its parameters' mangled types.
+pub fn unmangled(symbol: &str) -> Option<(&str, &str)> {
+    let rest = symbol.strip_prefix("_Z")?;
+    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    rest.split_at_checked(length.parse().ok()?)
 }
 
 /// A symbol as the programmer wrote it.
-fn source_name(symbol: Value) -> String {
+pub fn source_name(symbol: Value) -> String {
     let name = symbol.name();
-    let unmangled = name.strip_prefix("_Z").and_then(|rest| {
-        let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
-        rest.get(..length.parse().ok()?)
-    });
-    unmangled.or(name.strip_prefix(BODY_PREFIX)).unwrap_or(&name).to_owned()
+    unmangled(&name)
+        .map(|(plain, _)| plain)
+        .or(name.strip_prefix(BODY_PREFIX))
+        .unwrap_or(&name)
+        .to_owned()
 }
 
 fn diagnostic(at: Value, cause: &str) -> String {

@@ -81,7 +81,7 @@ fn generate(neutral: &Module<'_>, kernel: &str, architecture: u32) -> Result<Str
     let passes = Passes::new(&module, &machine, kernel);
     passes.run("default<O3>")?;
     passes.stage("final")?;
-    let (ptx, errors) = crate::ir::collect_errors(&context, || {
+    let (ptx, errors) = crate::storage::collect_errors(&context, || {
         machine.write_to_memory_buffer(&module, FileType::Assembly)
     });
     if let Some(error) = errors.into_iter().next() {

@@ -33,9 +33,7 @@ const FORWARDED: &[&str] = &[
 
 /// The name of an overloaded function, without its parameters' types.
 fn unmangled(name: &str) -> Option<&str> {
-    let rest = name.strip_prefix("_Z")?;
-    let (length, rest) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit())?);
-    rest.get(..length.parse().ok()?)
+    crate::link::unmangled(name).map(|(plain, _)| plain)
 }
 
 pub fn is_lowered(name: &str) -> bool {

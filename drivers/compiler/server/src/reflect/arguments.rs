@@ -1,34 +1,25 @@
 //! A kernel's arguments, from its type and its `kernel_arg_*` metadata.
 
-use super::{CONSTANT, GLOBAL, LOCAL, Layout};
-use crate::ir::Value;
+use crate::prepare::ir::{Type, Value, space};
 use clutch_compiler_client::{Access, AddressSpace, Argument, ArgumentKind};
-use inkwell::attributes::Attribute;
-use inkwell::values::{AsValueRef, FunctionValue};
-use llvm_sys::LLVMTypeKind;
-use llvm_sys::core::*;
-use llvm_sys::prelude::LLVMTypeRef;
-use std::ffi::CStr;
 
-pub fn describe(kernel: FunctionValue, layout: Layout) -> Vec<Argument> {
-    let column = |kind| {
-        let texts = Value::of(kernel).attachment(kind).unwrap_or_default();
-        move |index: u32| texts.get(index as usize).map(|text| text.string()).unwrap_or_default()
-    };
-    let [names, types, accesses, qualifiers] =
-        ["kernel_arg_name", "kernel_arg_type", "kernel_arg_access_qual", "kernel_arg_type_qual"]
-            .map(column);
-    let describe = |index| {
-        let (kind, address_space, passed) = classify(kernel, index);
-        let (size, alignment) =
-            if kind == ArgumentKind::Value { layout.measure(passed) } else { (8, 8) };
-        let qualifiers = qualifiers(index);
+pub fn describe(kernel: Value) -> Vec<Argument> {
+    let describe = |(index, parameter): (usize, Value)| {
+        let passed = kernel.copied_type(index).unwrap_or(parameter.ty());
+        let (kind, address_space) = classify(passed);
+        let (size, alignment) = match kind {
+            ArgumentKind::Value => {
+                (kernel.module().size_of(passed), kernel.module().alignment_of(passed))
+            }
+            _ => (8, 8),
+        };
+        let qualifiers = kernel.argument_note("type_qual", index);
         Argument {
-            name: names(index),
-            type_name: types(index),
+            name: kernel.argument_note("name", index),
+            type_name: kernel.argument_note("type", index),
             kind,
             address_space,
-            access: match accesses(index).as_str() {
+            access: match kernel.argument_note("access_qual", index).as_str() {
                 "read_only" => Access::ReadOnly,
                 "write_only" => Access::WriteOnly,
                 "read_write" => Access::ReadWrite,
@@ -38,46 +29,21 @@ pub fn describe(kernel: FunctionValue, layout: Layout) -> Vec<Argument> {
             is_restrict: qualifiers.contains("restrict"),
             is_volatile: qualifiers.contains("volatile"),
             size: size.try_into().unwrap_or(u32::MAX),
-            alignment,
+            alignment: alignment as u32,
         }
     };
-    (0..kernel.count_params()).map(describe).collect()
+    kernel.parameters().into_iter().enumerate().map(describe).collect()
 }
 
-/// What a parameter is, where it points, and the type of what the application passes.
-fn classify(kernel: FunctionValue, index: u32) -> (ArgumentKind, AddressSpace, LLVMTypeRef) {
-    // SAFETY: the index is in range, and each question is asked of a type of the right kind.
-    unsafe {
-        let by_value = Attribute::get_named_enum_kind_id("byval");
-        let by_value = LLVMGetEnumAttributeAtIndex(kernel.as_value_ref(), index + 1, by_value);
-        if !by_value.is_null() {
-            return (
-                ArgumentKind::Value,
-                AddressSpace::Private,
-                LLVMGetTypeAttributeValue(by_value),
-            );
-        }
-        let passed = LLVMTypeOf(LLVMGetParam(kernel.as_value_ref(), index));
-        let (kind, space) = match LLVMGetTypeKind(passed) {
-            LLVMTypeKind::LLVMPointerTypeKind => match LLVMGetPointerAddressSpace(passed) {
-                GLOBAL => (ArgumentKind::Buffer, AddressSpace::Global),
-                CONSTANT => (ArgumentKind::Buffer, AddressSpace::Constant),
-                LOCAL => (ArgumentKind::Local, AddressSpace::Local),
-                _ => (ArgumentKind::Value, AddressSpace::Private),
-            },
-            LLVMTypeKind::LLVMTargetExtTypeKind => {
-                match CStr::from_ptr(LLVMGetTargetExtTypeName(passed)).to_bytes() {
-                    b"spirv.Image" | b"spirv.SignedImage" => {
-                        (ArgumentKind::Image, AddressSpace::Global)
-                    }
-                    b"spirv.Pipe" => (ArgumentKind::Pipe, AddressSpace::Global),
-                    b"spirv.Sampler" => (ArgumentKind::Sampler, AddressSpace::Private),
-                    b"spirv.Queue" => (ArgumentKind::Queue, AddressSpace::Private),
-                    _ => (ArgumentKind::Value, AddressSpace::Private),
-                }
-            }
-            _ => (ArgumentKind::Value, AddressSpace::Private),
-        };
-        (kind, space, passed)
+fn classify(passed: Type) -> (ArgumentKind, AddressSpace) {
+    match (passed.space(), passed.opaque_name().as_deref()) {
+        (Some(space::GLOBAL), _) => (ArgumentKind::Buffer, AddressSpace::Global),
+        (Some(space::CONSTANT), _) => (ArgumentKind::Buffer, AddressSpace::Constant),
+        (Some(space::LOCAL), _) => (ArgumentKind::Local, AddressSpace::Local),
+        (_, Some("spirv.Image")) => (ArgumentKind::Image, AddressSpace::Global),
+        (_, Some("spirv.Pipe")) => (ArgumentKind::Pipe, AddressSpace::Global),
+        (_, Some("spirv.Sampler")) => (ArgumentKind::Sampler, AddressSpace::Private),
+        (_, Some("spirv.Queue")) => (ArgumentKind::Queue, AddressSpace::Private),
+        _ => (ArgumentKind::Value, AddressSpace::Private),
     }
 }

@@ -1,9 +1,7 @@
 //! What a kernel uses, in its own body or through anything that it names.
 
-use super::{LOCAL, Layout};
-use crate::ir::Value;
-use llvm_sys::LLVMTypeKind::{LLVMArrayTypeKind, LLVMStructTypeKind};
-use llvm_sys::core::{LLVMGetAllocatedType, LLVMGetTypeKind};
+use super::bytes_in;
+use crate::prepare::ir::{Opcode, TypeKind, Value, space};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Default)]
@@ -16,22 +14,17 @@ pub struct Usage {
 }
 
 /// Remembers what each function or constant uses itself, since kernels share them.
-pub struct Usages<'a, 'ctx> {
-    layout: Layout<'a, 'ctx>,
-    direct: HashMap<Value<'ctx>, (Usage, Vec<Value<'ctx>>)>,
+#[derive(Default)]
+pub struct Usages {
+    direct: HashMap<Value, (Usage, Vec<Value>)>,
 }
 
-impl<'a, 'ctx> Usages<'a, 'ctx> {
-    pub(super) fn new(layout: Layout<'a, 'ctx>) -> Self {
-        Self { layout, direct: HashMap::new() }
-    }
-
-    pub fn reachable_from(&mut self, kernel: Value<'ctx>) -> Usage {
+impl Usages {
+    pub fn reachable_from(&mut self, kernel: Value) -> Usage {
         let mut total = Usage::default();
         let (mut pending, mut seen) = (vec![kernel], HashSet::from([kernel]));
         while let Some(value) = pending.pop() {
-            let (usage, named) =
-                self.direct.entry(value).or_insert_with(|| examine(value, self.layout));
+            let (usage, named) = self.direct.entry(value).or_insert_with(|| examine(value));
             total.local_bytes = total.local_bytes.saturating_add(usage.local_bytes);
             total.private_bytes = total.private_bytes.saturating_add(usage.private_bytes);
             total.prints |= usage.prints;
@@ -43,30 +36,21 @@ impl<'a, 'ctx> Usages<'a, 'ctx> {
     }
 }
 
-fn examine<'ctx>(value: Value<'ctx>, layout: Layout) -> (Usage, Vec<Value<'ctx>>) {
-    let instructions = value.instructions();
-    let operands =
-        instructions.iter().flat_map(|instruction| instruction.operands()).chain(value.operands());
-    let named = operands.filter(|operand| operand.is_constant() && !operand.is_integer_constant());
-    let aggregates =
-        instructions.iter().filter(|instruction| instruction.is_alloca()).map(|alloca| {
-            // SAFETY: the instruction is an alloca.
-            let (held, kind) = unsafe {
-                let held = LLVMGetAllocatedType(alloca.raw());
-                (held, LLVMGetTypeKind(held))
-            };
-            if matches!(kind, LLVMArrayTypeKind | LLVMStructTypeKind) {
-                layout.measure(held).0
-            } else {
-                0
-            }
-        });
+fn examine(value: Value) -> (Usage, Vec<Value>) {
+    let instructions = if value.is_function() { value.instructions() } else { Vec::new() };
+    let operands = instructions.iter().flat_map(|at| at.operands()).chain(value.operands());
+    let named = operands.filter(|operand| operand.is_constant() && operand.ty().bits().is_none());
+    let held =
+        instructions.iter().filter(|at| at.is(Opcode::LLVMAlloca)).map(|alloca| alloca.held_type());
+    let aggregates = held.filter(|ty| {
+        matches!(ty.kind(), TypeKind::LLVMArrayTypeKind | TypeKind::LLVMStructTypeKind)
+    });
     let imported =
         if value.is_function() && instructions.is_empty() { value.name() } else { String::new() };
     let imports = |parts: &[&str]| parts.iter().any(|part| imported.contains(part));
     let usage = Usage {
-        local_bytes: layout.variable_size(value, LOCAL),
-        private_bytes: aggregates.fold(0, u64::saturating_add),
+        local_bytes: bytes_in(space::LOCAL, value),
+        private_bytes: aggregates.map(|ty| value.module().size_of(ty)).fold(0, u64::saturating_add),
         prints: imported == "printf",
         enqueues: imports(&["__enqueue_kernel", "enqueue_marker", "get_default_queue"]),
         group_functions: imports(&["barrier", "work_group_", "sub_group_", "wait_group_events"]),

@@ -19,6 +19,7 @@ mod attribute;
 mod builder;
 mod debug;
 mod function;
+mod inspect;
 mod loops;
 mod module;
 mod pointer;
@@ -28,6 +29,7 @@ mod value;
 pub use attribute::Place;
 pub use builder::Builder;
 pub use function::Block;
+pub use inspect::Linkage;
 pub use llvm_sys::{
     LLVMIntPredicate as Predicate, LLVMOpcode as Opcode, LLVMTypeKind as TypeKind,
     LLVMValueKind as ValueKind,

@@ -4,11 +4,9 @@ use super::super::Result;
 use super::super::mangle::{self, Argument, signed};
 use super::super::types::{INT, Image, SIZE, Type, Value, list};
 use super::{Body, Translated};
+use crate::spirv::{CLK_R, CLK_SNORM_INT8};
 use rspirv::spirv::{ImageOperands, Op};
 
-/// OpenCL's first channel order and type. SPIR-V counts both from zero.
-const CLK_R: u32 = 0x10b0;
-const CLK_SNORM_INT8: u32 = 0x10d0;
 const CLK_UNSIGNED_INT8: u32 = 0x10da;
 
 fn image_type(value: &Value) -> Result<Image> {

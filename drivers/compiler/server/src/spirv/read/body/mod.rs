@@ -107,7 +107,7 @@ impl<'r, 'a> Body<'r, 'a> {
                     value.of,
                     lines.concat()
                 );
-                crate::ir::returned_constant(self.reader.context, &text)?
+                crate::storage::returned_constant(self.reader.context, &text)?
             }
         };
         Ok(Value { text, ..value })

@@ -5,11 +5,12 @@ use super::super::mangle::{Argument, signed};
 use super::super::types::{GENERIC, GLOBAL, INT, LOCAL, Type, Value};
 use super::{Body, Translated};
 use crate::reflect::integer_name;
+use crate::spirv::ROUNDING_SUFFIXES;
 use rspirv::spirv::{Decoration, Op};
 
 /// What OpenCL C appends to a name for one of SPIR-V's rounding modes.
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
-    ["_rte", "_rtz", "_rtp", "_rtn"]
+    ROUNDING_SUFFIXES
         .get(mode as usize)
         .copied()
         .ok_or_else(|| "the rounding mode is unknown".into())

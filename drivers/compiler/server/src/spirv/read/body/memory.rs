@@ -2,9 +2,10 @@
 
 use super::super::Result;
 use super::super::mangle::unsigned;
-use super::super::types::{INT, PRIVATE, SIZE, Type, Value};
+use super::super::types::{PRIVATE, SIZE, Type, Value};
 use super::{Body, Translated};
-use rspirv::spirv::{BuiltIn, Decoration, MemoryAccess, Op};
+use crate::spirv::BUILT_IN_VARIABLES;
+use rspirv::spirv::{Decoration, MemoryAccess, Op};
 
 impl Body<'_, '_> {
     pub(super) fn memory(&mut self) -> Translated {
@@ -85,34 +86,11 @@ impl Body<'_, '_> {
     }
 
     fn built_in_value(&mut self, which: u32, held: &Type) -> Result<Value> {
-        use BuiltIn::*;
-        let (sizes, mask) = (SIZE.times(3), INT.times(4));
-        let (name, of) = match BuiltIn::from_u32(which) {
-            Some(GlobalInvocationId) => ("get_global_id", &sizes),
-            Some(LocalInvocationId) => ("get_local_id", &sizes),
-            Some(WorkgroupId) => ("get_group_id", &sizes),
-            Some(GlobalSize) => ("get_global_size", &sizes),
-            Some(WorkgroupSize) => ("get_local_size", &sizes),
-            Some(EnqueuedWorkgroupSize) => ("get_enqueued_local_size", &sizes),
-            Some(NumWorkgroups) => ("get_num_groups", &sizes),
-            Some(GlobalOffset) => ("get_global_offset", &sizes),
-            Some(GlobalLinearId) => ("get_global_linear_id", &SIZE),
-            Some(LocalInvocationIndex) => ("get_local_linear_id", &SIZE),
-            Some(WorkDim) => ("get_work_dim", &INT),
-            Some(SubgroupSize) => ("get_sub_group_size", &INT),
-            Some(SubgroupMaxSize) => ("get_max_sub_group_size", &INT),
-            Some(NumSubgroups) => ("get_num_sub_groups", &INT),
-            Some(NumEnqueuedSubgroups) => ("get_enqueued_num_sub_groups", &INT),
-            Some(SubgroupId) => ("get_sub_group_id", &INT),
-            Some(SubgroupLocalInvocationId) => ("get_sub_group_local_id", &INT),
-            Some(SubgroupEqMask) => ("get_sub_group_eq_mask", &mask),
-            Some(SubgroupGeMask) => ("get_sub_group_ge_mask", &mask),
-            Some(SubgroupGtMask) => ("get_sub_group_gt_mask", &mask),
-            Some(SubgroupLeMask) => ("get_sub_group_le_mask", &mask),
-            Some(SubgroupLtMask) => ("get_sub_group_lt_mask", &mask),
-            _ => return Err(format!("kernels have no built-in variable {which}")),
-        };
-        let value = if *of == sizes {
+        let known = BUILT_IN_VARIABLES.iter().find(|row| row.0 as u32 == which);
+        let &(_, name, bits, length) =
+            known.ok_or_else(|| format!("kernels have no built-in variable {which}"))?;
+        let of = &Type::Integer(bits).times(length);
+        let value = if length == 3 {
             let each = [0, 1, 2]
                 .map(|dimension| self.builtin(name, &SIZE, &[unsigned(Value::int(dimension))]));
             self.assemble(of, &each)

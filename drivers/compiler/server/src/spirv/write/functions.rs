@@ -1,0 +1,239 @@
+//! Functions, entry points and control flow.
+
+use super::assembly::{Section, string};
+use super::constants::literal;
+use super::types::is_float;
+use super::{Id, Result, Typed, Writer};
+use crate::prepare::ir::{Block, Loops, Opcode, Value, space};
+use crate::reflect::is_entry_point;
+use rspirv::spirv::{
+    Capability, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op,
+};
+use std::collections::HashMap;
+
+impl Writer<'_> {
+    pub fn whole_module(&mut self) -> Result<()> {
+        self.exported_variables()?;
+        let functions = self.module.definitions();
+        for &function in &functions {
+            let id = self.out.id();
+            self.values.insert(function, Typed { id, ty: 0 });
+        }
+        for &function in &functions {
+            self.start_function(function, Section::Code)?;
+            self.body(function)
+                .map_err(|cause| format!("in '{}': {cause}", crate::link::source_name(function)))?;
+            self.out.statement(Op::FunctionEnd, &[]);
+        }
+        functions
+            .into_iter()
+            .filter(|&function| is_entry_point(function))
+            .for_each(|kernel| self.entry_point(kernel));
+        Ok(())
+    }
+
+    /// The id of a function. One that is only declared is imported at its first use.
+    pub fn function(&mut self, function: Value) -> Result<Id> {
+        if !self.values.contains_key(&function) {
+            let id = self.out.id();
+            self.values.insert(function, Typed { id, ty: 0 });
+            self.start_function(function, Section::Imports)?;
+            self.out.put(Section::Imports, Op::FunctionEnd, &[]);
+        }
+        Ok(self.values[&function].id)
+    }
+
+    pub fn parameter_types(&mut self, function: Value) -> Result<Vec<Id>> {
+        let parameter_type = |(index, parameter): (usize, Value)| {
+            let target = match function.copied_type(index) {
+                Some(copied) => Some(self.ty(copied)?),
+                None => self
+                    .pointee_by_name(&function.argument_note("type", index))
+                    .filter(|_| function.is_kernel()),
+            };
+            match (parameter.ty().space(), target) {
+                (Some(address_space), Some(target)) => Ok(self.pointer_type(address_space, target)),
+                _ => self.ty(parameter.ty()),
+            }
+        };
+        function.parameters().into_iter().enumerate().map(parameter_type).collect()
+    }
+
+    /// Platforms tell applications of a kernel's argument types, so those should be the source's.
+    fn pointee_by_name(&mut self, name: &str) -> Option<Id> {
+        let name = name.strip_suffix('*')?.trim_start_matches('u');
+        let scalar = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        let length =
+            name[scalar.len()..].parse().ok().filter(|length| matches!(length, 2 | 3 | 4 | 8 | 16));
+        let scalar = match ["char", "short", "int", "long", "half", "float", "double"]
+            .iter()
+            .position(|known| *known == scalar)?
+        {
+            index @ ..4 => self.integer_type(8 << index),
+            index => self.float_type(1 << index),
+        };
+        Some(self.vector_type(scalar, length.unwrap_or(1)))
+    }
+
+    fn start_function(&mut self, function: Value, section: Section) -> Result<()> {
+        let (returns, types) =
+            (self.ty(function.held_type().result())?, self.parameter_types(function)?);
+        let signature = self.out.intern(Op::TypeFunction, 0, &[&[returns], &types[..]].concat());
+        let id = self.values[&function].id;
+        self.link(id, function);
+        self.out.put(section, Op::Function, &[&[returns, id, 0, signature]]);
+        for ((index, parameter), ty) in function.parameters().into_iter().enumerate().zip(types) {
+            let id = self.out.id();
+            self.out.put(section, Op::FunctionParameter, &[&[ty, id]]);
+            self.values.insert(parameter, Typed { id, ty });
+            self.out.name(id, &function.argument_note("name", index));
+            let qualifiers = function.argument_note("type_qual", index);
+            let attributes = [
+                (function.copied_type(index).is_some(), FunctionParameterAttribute::ByVal),
+                (qualifiers.contains("restrict"), FunctionParameterAttribute::NoAlias),
+            ];
+            for (_, attribute) in attributes.into_iter().filter(|(present, _)| *present) {
+                self.out.decorate(id, Decoration::FuncParamAttr, &[attribute as u32]);
+            }
+        }
+        Ok(())
+    }
+
+    fn entry_point(&mut self, kernel: Value) {
+        let (id, inputs) =
+            (self.values[&kernel].id, self.inputs.values().copied().collect::<Vec<_>>());
+        self.out.put(
+            Section::EntryPoints,
+            Op::EntryPoint,
+            &[&[ExecutionModel::Kernel as u32, id], &string(&kernel.name()), &inputs],
+        );
+        // Clang has already marked what may be fused.
+        let mut modes = vec![(ExecutionMode::ContractionOff, Vec::new())];
+        let sizes = [
+            (ExecutionMode::LocalSize, "reqd_work_group_size"),
+            (ExecutionMode::LocalSizeHint, "work_group_size_hint"),
+            (ExecutionMode::SubgroupSize, "intel_reqd_sub_group_size"),
+        ];
+        for (mode, kind) in sizes {
+            let numbers: Vec<_> = kernel
+                .attached(kind)
+                .into_iter()
+                .filter_map(|number| Some(number.integer()? as u32))
+                .collect();
+            modes.extend((!numbers.is_empty()).then_some((mode, numbers)));
+        }
+        if let Some(hinted) = kernel.attached("vec_type_hint").first().map(|sample| sample.ty()) {
+            let kind = hinted
+                .scalar()
+                .bits()
+                .unwrap_or(32)
+                .ilog2()
+                .saturating_sub(if is_float(hinted) { 0 } else { 3 });
+            modes
+                .push((ExecutionMode::VecTypeHint, vec![hinted.lanes().unwrap_or(1) << 16 | kind]));
+        }
+        for (mode, operands) in modes {
+            if mode == ExecutionMode::SubgroupSize {
+                self.out.require(Capability::SubgroupDispatch);
+            }
+            self.out.put(Section::Modes, Op::ExecutionMode, &[&[id, mode as u32], &operands]);
+        }
+    }
+
+    fn body(&mut self, function: Value) -> Result<()> {
+        let blocks = Loops::of(function).order;
+        self.labels = blocks.iter().map(|&block| (block, self.out.id())).collect();
+        // A phi's operands may come later, so they are made where each edge starts and filled in last.
+        let (mut gaps, mut on_edge) = (Vec::new(), HashMap::new());
+        for &block in &blocks {
+            self.out.statement(Op::Label, &[self.labels[&block]]);
+            if block == function.entry_block() {
+                self.allocate(function)?;
+            }
+            for at in block.instructions().filter(|at| !at.is(Opcode::LLVMAlloca)) {
+                if at == block.terminator() {
+                    let phis = block.successors().flat_map(|next| {
+                        next.instructions().take_while(|at| at.is(Opcode::LLVMPHI))
+                    });
+                    for phi in phis {
+                        let value = phi
+                            .incoming()
+                            .into_iter()
+                            .find(|(_, from)| *from == block)
+                            .map(|(value, _)| value);
+                        on_edge.insert((phi, block), self.operands(value)?[0]);
+                    }
+                    self.leave(block)?;
+                } else if at.is(Opcode::LLVMPHI) {
+                    let mut sources: Vec<_> = at
+                        .incoming()
+                        .into_iter()
+                        .filter_map(|(_, from)| Some((*self.labels.get(&from)?, from)))
+                        .collect();
+                    sources.sort_by_key(|source| source.0);
+                    sources.dedup();
+                    let (ty, operands) = (
+                        self.ty(at.ty())?,
+                        sources.iter().flat_map(|source| [0, source.0]).collect::<Vec<_>>(),
+                    );
+                    let id = self.out.op(Op::Phi, ty, &operands);
+                    let start = self.out.code().len() - operands.len();
+                    gaps.extend(
+                        sources
+                            .iter()
+                            .enumerate()
+                            .map(|(index, source)| (start + 2 * index, (at, source.1))),
+                    );
+                    self.values.insert(at, Typed { id, ty });
+                } else {
+                    let result = self.instruction(at)?;
+                    self.values.insert(at, result);
+                }
+            }
+        }
+        gaps.into_iter().for_each(|(position, edge)| self.out.code()[position] = on_edge[&edge]);
+        Ok(())
+    }
+
+    fn allocate(&mut self, function: Value) -> Result<()> {
+        for alloca in function.instructions().into_iter().filter(|at| at.is(Opcode::LLVMAlloca)) {
+            let held = self.ty(alloca.held_type())?;
+            let variable = self.declare_variable(space::PRIVATE, held, &[]);
+            self.align(variable.id, alloca);
+            self.values.insert(alloca, variable);
+        }
+        Ok(())
+    }
+
+    fn leave(&mut self, block: Block) -> Result<()> {
+        let (end, targets) = (
+            block.terminator(),
+            block.successors().map(|next| self.labels[&next]).collect::<Vec<_>>(),
+        );
+        let (op, operands) = match (end.opcode(), &targets[..]) {
+            (Some(Opcode::LLVMRet), _) => match self.operands(end.operands())? {
+                returned if returned.is_empty() => (Op::Return, returned),
+                returned => (Op::ReturnValue, returned),
+            },
+            (Some(Opcode::LLVMSwitch), &[default, ..]) => {
+                let mut operands = vec![self.operand(end.operand(0))?, default];
+                for (case, target) in end.cases() {
+                    operands.extend(literal(
+                        case.ty().bits().unwrap_or(32),
+                        case.integer().unwrap_or_default() as u64,
+                    ));
+                    operands.push(self.labels[&target]);
+                }
+                (Op::Switch, operands)
+            }
+            (Some(Opcode::LLVMBr), &[yes, no]) => {
+                (Op::BranchConditional, vec![self.operand(end.operand(0))?, yes, no])
+            }
+            (Some(Opcode::LLVMBr), _) => (Op::Branch, targets),
+            (Some(Opcode::LLVMUnreachable), _) => (Op::Unreachable, targets),
+            _ => return Err("a computed goto is not OpenCL C".into()),
+        };
+        self.out.statement(op, &operands);
+        Ok(())
+    }
+}
