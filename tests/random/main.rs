@@ -1,12 +1,5 @@
 //! Random race-free kernels give the same results on fibers, as SIMD code, and on the host.
-//!
-//! | Variable `RANDOM_KERNELS_…` | Default | Meaning |
-//! |---|---|---|
-//! | `FIRST`, `COUNT` | 0, 200 | The seeds to run |
-//! | `WITHOUT` | | Features to leave out, of [`generate::FEATURES`], joined by commas |
-//! | `EXECUTORS` | `fibers,simd` | `simd` alone takes half the time, and checks no math function |
-//! | `SHRINK` | 300 | Runs to spend on making the first failure small |
-//! | `SHOW` | | If set, prints each kernel and its log |
+//! `docs/testing.md` lists the `RANDOM_KERNELS_*` variables.
 
 mod evaluate;
 mod executor;
