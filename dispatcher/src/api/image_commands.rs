@@ -28,7 +28,8 @@ macro_rules! exchange_image {
             let queue = queue.on_host()?;
             let (memory, image) = memory.image_for(&queue)?;
             let region = pixels(&image, &origin, &size)?;
-            let slice_pitch = if image.has_slices() { slice_pitch } else { 0 };
+            let flat = !image.has_slices();
+            ensure!(!flat || slice_pitch == 0, CL_INVALID_VALUE, "the image has no slice pitch");
             let host_region = Region::new([0; 3], region.extent, row_pitch, slice_pitch)?;
             let work = exchange(Direction::$direction, &memory, region, host, host_region)?;
             events.enqueue_blocking(blocking, &queue, $command_type, work)

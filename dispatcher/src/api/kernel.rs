@@ -87,7 +87,7 @@ fn get_kernel_argument_info(
 ) -> Result<Answer> {
     let kernel = kernel.get()?;
     let parameter = parameter(&kernel, index)?;
-    let known = kernel.code.info().flags & abi::KERNEL_ARGUMENT_INFO != 0;
+    let known = kernel.shows_parameters();
     ensure!(known, CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "build from source with -cl-kernel-arg-info");
     let is_object = matches!(parameter.kind, abi::PARAMETER_IMAGE | abi::PARAMETER_PIPE);
     match name {

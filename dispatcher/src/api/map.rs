@@ -4,7 +4,7 @@ use super::buffer::span;
 use super::buffer_commands::Triple;
 use super::memory::ensure_host_may;
 use super::prelude::*;
-use crate::core::memory::{Mapping, Region};
+use crate::core::memory::{Mapping, Region, Shape};
 use crate::core::schedule::{Intent, Side};
 
 pub fn check_map_flags(flags: cl_map_flags) -> Result<()> {
@@ -81,6 +81,8 @@ fn unmap(
 ) -> Result<()> {
     let (queue, memory) = (queue.on_host()?, memory.get()?);
     queue.context.ensure_same(&memory.context, "memory object")?;
+    let is_pipe = matches!(memory.shape, Shape::Pipe { .. });
+    ensure!(!is_pipe, CL_INVALID_MEM_OBJECT, "a pipe cannot be mapped");
     let Some(mapping) = memory.mappings.lock().remove(pointer.addr()) else {
         bail!(CL_INVALID_VALUE, "no map of this object gave {pointer:p}")
     };

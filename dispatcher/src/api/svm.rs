@@ -37,9 +37,6 @@ pub fn copy_shared_work(
     source: *const c_void,
     size: usize,
 ) -> Result<Work> {
-    if size == 0 {
-        return Ok(Work::Marker);
-    }
     copy(shared(context, source, size)?, shared(context, target, size)?)
 }
 
@@ -50,12 +47,7 @@ pub fn fill_shared_work(
     pattern_size: usize,
     size: usize,
 ) -> Result<Work> {
-    let side = if size == 0 {
-        Side::at(target, Region::linear(0, 0))
-    } else {
-        shared(context, target, size)?
-    };
-    fill(side, target.addr(), pattern, pattern_size)
+    fill(shared(context, target, size)?, target.addr(), pattern, pattern_size)
 }
 
 /// Checks a request for shared memory against the devices that must take it.

@@ -179,8 +179,12 @@ impl Event {
     /// Calls `callback` once the status is `wanted` or beyond.
     pub fn on_status(self: &Arc<Self>, wanted: cl_int, callback: Callback) {
         let mut state = self.state.lock();
-        state.callbacks.push((wanted, callback));
-        self.call_back(state);
+        let status = self.status();
+        if status > wanted {
+            return state.callbacks.push((wanted, callback));
+        }
+        drop(state);
+        self.deliver(vec![(if status < 0 { status } else { wanted }, callback)]);
     }
 
     /// The times of `CL_PROFILING_COMMAND_QUEUED` to `CL_PROFILING_COMMAND_COMPLETE`.
@@ -228,29 +232,34 @@ impl Event {
     /// The driver has accepted `job`. Gives it back if all its commands have been reported already,
     /// so a command never ends, nor lets its successor into the stream, during its own `submit`.
     pub(super) fn accept(
-        self: &Arc<Self>,
         mut job: Box<Job>,
-        submission: Submission,
+        ticket: abi::Ticket,
         time: u64,
+        flush: bool,
     ) -> Option<Box<Job>> {
-        let mut state = self.state.lock();
+        let event = job.event().clone();
+        let mut state = event.state.lock();
         state.submitted = time;
-        let _ = self.submission.set(submission);
-        let ended = if state.reports == job.commands {
+        if state.reports == job.commands {
             job.outcome = state.outcome;
-            Some(job)
-        } else {
-            state.in_flight = Some(job);
-            None
-        };
-        self.change(state, CL_SUBMITTED);
-        ended
+            return Some(job);
+        }
+        let submission =
+            event.submission.get_or_init(|| Submission { lane: job.lane().clone(), ticket });
+        state.in_flight = Some(job);
+        event.change(state, CL_SUBMITTED);
+        if flush {
+            submission.lane.stream.flush();
+        }
+        None
     }
 
     pub(super) fn report_running(self: &Arc<Self>) {
-        let state = self.state.lock();
+        let mut state = self.state.lock();
         self.status.fetch_min(CL_RUNNING, Ordering::Release);
-        self.call_back(state);
+        let due = self.take_due(&mut state);
+        drop(state);
+        self.deliver(due);
     }
 
     /// One command of the batch has ended. Gives the job if it was the last.
@@ -296,12 +305,6 @@ impl Event {
         if !waiters.is_empty() {
             schedule::resume(waiters);
         }
-        self.deliver(due);
-    }
-
-    fn call_back(self: &Arc<Self>, mut state: MutexGuard<State>) {
-        let due = self.take_due(&mut state);
-        drop(state);
         self.deliver(due);
     }
 

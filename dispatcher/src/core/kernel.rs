@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Weak};
 
+use clutch_driver_api::abi;
 use clutch_driver_api::host::{self, KernelInfo};
 use opencl_sys::*;
 use smallvec::SmallVec;
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use super::device::Device;
 use super::memory::Memory;
 use super::object::{Header, Kind};
-use super::program::Program;
+use super::program::{Origin, Program};
 use super::queue::Queue;
 use super::sampler::Sampler;
 use crate::error::Result;
@@ -97,8 +98,7 @@ impl Kernel {
             |info: &KernelInfo| info.parameters.iter().map(|it| it.kind).collect::<Vec<_>>();
         let mut others = code.by_device.iter().flatten().skip(1);
         // Each device brings its own built-in kernels, but one source gives all the same.
-        let everywhere =
-            missing.is_none() || matches!(program.origin, super::program::Origin::BuiltIn);
+        let everywhere = missing.is_none() || matches!(program.origin, Origin::BuiltIn);
         let alike = everywhere && others.all(|other| kinds(other.info()) == kinds(code.info()));
         ensure!(alike, CL_INVALID_KERNEL_DEFINITION, "{name} is not the same on all devices");
         let values = vec![Value::Unset; code.info().parameters.len()];
@@ -109,6 +109,15 @@ impl Kernel {
         program.count_kernel(1);
         let (header, code) = (Header::new(Kind::Kernel), binding.code.clone());
         Arc::new(Self { header, binding: Lock::new(binding), code, program: program.clone() })
+    }
+
+    /// Source must be built with the option that asks for that. Other programs show what they have.
+    pub fn shows_parameters(&self) -> bool {
+        let options = self.program.build_of(self.code.first).options;
+        let asked =
+            options.split(u8::is_ascii_whitespace).any(|word| word == b"-cl-kernel-arg-info");
+        self.code.info().flags & abi::KERNEL_ARGUMENT_INFO != 0
+            && (asked || !matches!(self.program.origin, Origin::Source(_)))
     }
 
     pub fn duplicate(&self) -> Arc<Self> {

@@ -144,3 +144,14 @@ fn a_native_kernel_gets_addresses_for_its_buffers() {
     });
     assert_eq!(cpu.read::<u32>(&word), [42]);
 }
+
+#[test]
+fn argument_information_is_shown_on_request() {
+    let cpu = Session::cpu();
+    let shown = cpu.build(FOLD, "-w -cl-kernel-arg-info").kernel("fold");
+    assert_eq!(info!(String, clGetKernelArgInfo(shown.raw(), 0, CL_KERNEL_ARG_TYPE_NAME)), "uint*");
+    let hidden = cpu.kernel(FOLD, "fold");
+    let code =
+        unsafe { clGetKernelArgInfo(hidden.raw(), 0, CL_KERNEL_ARG_NAME, 0, null_mut(), &mut 0) };
+    assert_eq!(code, CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+}

@@ -225,7 +225,11 @@ impl Memory {
                 );
                 Ok(())
             }
-            Shape::Image(image) if self.context.sites.len() > 1 => {
+            // An image that a driver has taken is known to suit it.
+            Shape::Image(image)
+                if self.context.sites.len() > 1
+                    && self.objects.get(self.context.site_of(device)).is_none() =>
+            {
                 image.ensure_supported(device, self.flags)
             }
             _ => Ok(()),

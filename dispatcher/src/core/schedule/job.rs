@@ -105,6 +105,10 @@ impl Job {
         &self.event
     }
 
+    pub fn lane(&self) -> &Arc<Lane> {
+        self.lane.as_ref().expect("a job joins a lane before it runs")
+    }
+
     #[inline]
     pub fn join(&mut self, lane: Arc<Lane>) {
         self.dependencies.extend(lane.join(&self.event).map(Dependency::order));

@@ -8,17 +8,16 @@ use smallvec::SmallVec;
 
 use super::job::{Caller, Stage};
 use super::{Job, Lane, Scope, Work};
-use crate::core::event::Submission;
+use crate::core::event::{Event, Submission};
 use crate::error::Result;
 use crate::observe::now;
 
 impl Job {
     /// Gives the job back if the driver refused it, or has ended it already.
     pub(super) fn submit(mut self: Box<Self>, caller: Caller) -> Option<Box<Self>> {
-        let lane = self.lane.clone().expect("a job joins a lane before it runs");
         let time = if self.event.is_profiled() { now() } else { 0 };
         self.record_writes();
-        let (ticket, commands) = match self.send(&lane, caller) {
+        let (ticket, commands) = match self.send(self.lane(), caller) {
             Ok(accepted) => accepted,
             Err(error) => {
                 self.refuse(&error);
@@ -28,12 +27,7 @@ impl Job {
         // Reports may overtake one another, but events end in order.
         self.drain();
         (self.stage, self.commands) = (Stage::End, commands);
-        let event = self.event.clone();
-        let ended = event.accept(self, Submission { lane, ticket }, time);
-        if let (None, Caller::Other, Some(submission)) = (&ended, caller, event.submission()) {
-            submission.lane.stream.flush();
-        }
-        ended
+        Event::accept(self, ticket, time, caller == Caller::Other)
     }
 
     /// Gives the batch's ticket and size.
