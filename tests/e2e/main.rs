@@ -15,3 +15,4 @@ mod install;
 mod language;
 mod math;
 mod offline;
+mod soak;
