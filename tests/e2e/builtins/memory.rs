@@ -63,6 +63,23 @@ fn atomics_lose_no_update() {
 }
 
 #[test]
+fn half_atomics_leave_their_neighbours_alone() {
+    let cpu = Session::cpu();
+    let source = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+    kernel void f(global atomic_half *out) {
+        local atomic_half least;
+        if (get_local_id(0) == 0) atomic_store(&least, 9.0h);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_min(&least, (half)(get_local_id(0) + 2));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add(out + 1, atomic_load(&least));
+    }";
+    let out = cpu.buffer(&[7u16, 0, 7]);
+    cpu.run(&cpu.build(source, "-cl-std=CL3.0").kernel("f"), &[&out], &[64], Some(&[16]));
+    assert_eq!(cpu.read::<u16>(&out), [7, 0x5800, 7]);
+}
+
+#[test]
 fn a_pipe_refuses_when_full_or_empty_and_wraps_around() {
     let cpu = Session::cpu();
     let source = "
