@@ -8,6 +8,7 @@ mod lanewise;
 mod machine;
 mod memory;
 mod simd;
+mod spinning;
 mod switches;
 
 use clutch_compiler_client::Flags;
@@ -87,7 +88,7 @@ fn compile_one(
     let has_barriers = calls(switches::BARRIER);
     let prints = calls(&format!("{}print", imports::PREFIX));
     let private_size = memory::private_size(&item)?;
-    let spins = switches::waits_for_other_groups(item.function);
+    let spins = spinning::waits_for_other_groups(item.function);
     let vectorised = match variant.executor {
         _ if flags.debug => Err("the program was built with -g".into()),
         Executor::Simd => vectorise(&passes, &item, &arena, variant),
@@ -143,6 +144,9 @@ fn compile_one(
 
 /// The error is the reason why the kernel needs fibers.
 fn vectorise(passes: &Passes, item: &Item, arena: &Arena, variant: &Variant) -> Result<Built> {
+    if let Some(site) = spinning::idle_wait(item.function) {
+        return Err(format!("the loop at {site} waits for another work-item"));
+    }
     prepare::mark_disjoint_parameters(item);
     let simd::Vectorised { function, scratch_fixed, scratch_per_item, width, report } =
         simd::vectorise(passes, item, &variant.target)?;

@@ -1,12 +1,12 @@
 //! The points at which a fiber gives way: barriers, sub-group operations and spinning loops.
 
-use std::collections::HashSet;
 use std::mem::offset_of;
 
 use clutch_launch::{Imports, Site};
 
 use super::entry::call_import;
-use crate::prepare::ir::{Builder, Loop, Loops, Opcode, Place, Value, space};
+use super::spinning;
+use crate::prepare::ir::{Builder, Loops, Place, Value};
 
 pub const BARRIER: &str = "__clutch_barrier";
 pub const SUB_GROUP_BARRIER: &str = "__clutch_sub_group_barrier";
@@ -23,7 +23,7 @@ pub fn lower(entry: Value, sites: &mut Vec<Site>) -> bool {
         // Without a last site in the loop, lanes that skip an operation would be at a lower site,
         // in the next iteration, than those that wait in it.
         let rejoins = cycle.instructions().any(is_sub_group_operation).then_some(SUB_GROUP_BARRIER);
-        for name in may_spin(cycle, &[space::PRIVATE]).then_some(PAUSE).into_iter().chain(rejoins) {
+        for name in spinning::may_spin(cycle).then_some(PAUSE).into_iter().chain(rejoins) {
             for latch in &cycle.latches {
                 Builder::before(latch.terminator()).call_named(name, module.void(), &[]);
             }
@@ -59,31 +59,4 @@ pub fn lower(entry: Value, sites: &mut Vec<Site>) -> bool {
         switches = true;
     }
     switches
-}
-
-pub fn waits_for_other_groups(function: Value) -> bool {
-    Loops::of(function).all.iter().any(|cycle| may_spin(cycle, &[space::PRIVATE, space::LOCAL]))
-}
-
-/// Whether a branch in the loop depends on memory, outside the `ignored` spaces, that another
-/// work-item may be about to change.
-fn may_spin(cycle: &Loop, ignored: &[u32]) -> bool {
-    let polls = |at: &Value| {
-        let is_volatile_load = at.is(Opcode::LLVMLoad) && at.is_volatile();
-        (at.is_atomic() || is_volatile_load)
-            && at.is_used()
-            && at.operand(0).ty().space().is_some_and(|space| !ignored.contains(&space))
-    };
-    let mut pending: Vec<_> = cycle.instructions().filter(polls).collect();
-    let mut seen = HashSet::new();
-    while let Some(value) = pending.pop() {
-        let is_kept = value.is(Opcode::LLVMStore) && value.operand(1).base().is(Opcode::LLVMAlloca);
-        if is_kept || value.is(Opcode::LLVMBr) {
-            return true;
-        }
-        pending.extend(
-            value.users().into_iter().filter(|&user| cycle.contains(user) && seen.insert(user)),
-        );
-    }
-    false
 }

@@ -264,6 +264,19 @@ impl Value {
         llvm!(LLVMSetAtomicSyncScopeID(self.0, scope));
     }
 
+    /// Whether an `atomicrmw` whose operand is zero leaves memory as it is.
+    pub fn keeps_value_with_zero(self) -> bool {
+        use llvm_sys::LLVMAtomicRMWBinOp::*;
+        matches!(
+            llvm!(LLVMGetAtomicRMWBinOp(self.0)),
+            LLVMAtomicRMWBinOpAdd
+                | LLVMAtomicRMWBinOpSub
+                | LLVMAtomicRMWBinOpOr
+                | LLVMAtomicRMWBinOpXor
+                | LLVMAtomicRMWBinOpUMax
+        )
+    }
+
     /// Of a load or store.
     pub fn is_volatile(self) -> bool {
         llvm!(LLVMGetVolatile(self.0)) != 0
