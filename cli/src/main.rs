@@ -35,6 +35,8 @@ enum Command {
     Cache(commands::cache::Arguments),
     /// Compile a program to a binary, SPIR-V or LLVM bitcode
     Compile(commands::compile::Arguments),
+    /// Say how the CPU device vectorises each kernel of a program, and which lines are slow
+    Explain(commands::explain::Arguments),
     /// Time a set of kernels on Clutch beside other OpenCL platforms, and check their results
     Bench(commands::bench::Arguments),
     /// Put this Clutch on the ICD loader's list, so that every program finds it
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
         Command::Config(arguments) => commands::config::run(arguments),
         Command::Cache(arguments) => commands::cache::run(arguments),
         Command::Compile(arguments) => commands::compile::run(arguments),
+        Command::Explain(arguments) => commands::explain::run(arguments),
         Command::Bench(arguments) => commands::bench::run(arguments),
         Command::Register(arguments) => commands::register::run(arguments),
         Command::Completions(arguments) => commands::manual::completions(arguments),

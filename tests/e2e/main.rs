@@ -10,6 +10,7 @@ mod cuda;
 mod debugger;
 mod drivers;
 mod examples;
+mod explain;
 mod harness;
 mod install;
 mod language;

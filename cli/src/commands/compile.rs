@@ -74,18 +74,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     {
         bail!("the output would replace {}", file.display());
     }
-    let input =
-        Input::detect(fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?);
-    let words =
-        ["-s".to_owned(), file.to_string_lossy().into_owned()].into_iter().chain(arguments.options);
-    let options = words.map(|word| quote(&word)).collect::<Vec<_>>().join(" ");
+    let (input, options) = read_program(&file, &arguments.options)?;
 
     let emit = |format| -> Result<_> {
-        let config = Config::load();
-        let settings =
-            Settings::configured(layout::library_dir()?, |key| config.get(key).map(str::to_owned));
         let profile = profile(arguments.cl_device_info.as_deref())?;
-        Ok(Compiler::new(settings)
+        Ok(compiler(&Config::load())?
             .emit(&input, &options, &profile, format)
             .map_err(|error| error.message))
     };
@@ -103,6 +96,19 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Ok((bytes, _)) = outcome else { return Ok(ExitCode::FAILURE) };
     fs::write(&output, bytes).with_context(|| format!("cannot write {}", output.display()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A file's program, and build options that name the file in messages.
+pub fn read_program(file: &Path, options: &[String]) -> Result<(Input, String)> {
+    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let naming = ["-s".to_owned(), file.to_string_lossy().into_owned()];
+    let words: Vec<_> = naming.iter().chain(options).map(|word| quote(word)).collect();
+    Ok((Input::detect(bytes), words.join(" ")))
+}
+
+pub fn compiler(config: &Config) -> Result<Compiler> {
+    let setting = |key: &str| config.get(key).map(str::to_owned);
+    Ok(Compiler::new(Settings::configured(layout::library_dir()?, setting)))
 }
 
 /// All that the compiler can do, or what a device file's `KEY=VALUE` lines leave of it.

@@ -7,6 +7,7 @@ pub mod compile;
 pub mod config;
 pub mod devices;
 pub mod doctor;
+pub mod explain;
 pub mod manual;
 pub mod register;
 pub mod run;

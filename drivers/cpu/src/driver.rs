@@ -10,6 +10,7 @@ use clutch_driver_api::sdk::{
     Allocation, Batch, Compilation, DeviceQueues, Driver, Host, Image, Images, KernelInfo, Listed,
     Pipes, SharedMemory, SubDevices, Value,
 };
+use clutch_launch::processor::{Isa, Processor};
 
 use crate::device::Device;
 use crate::error::Result;
@@ -18,7 +19,6 @@ use crate::memory::Memory;
 use crate::object::Object;
 use crate::program::{Program, Toolchain};
 use crate::stream::Stream;
-use crate::topology::processor::{Isa, Processor};
 
 pub struct Cpu {
     processor: Arc<Processor>,
@@ -43,11 +43,7 @@ impl Driver for Cpu {
     type Object = Object;
 
     fn start(host: Host) -> Result<Self> {
-        let processor = Processor::identify(match host.setting("cpu.isa").as_deref() {
-            Some("sse") => Isa::Sse,
-            Some("avx2") => Isa::Avx2,
-            _ => Isa::Avx512,
-        });
+        let processor = Processor::identify(Isa::named(host.setting("cpu.isa").as_deref()));
         let toolchain = Toolchain::new(host, processor.target.clone());
         Ok(Self { processor: Arc::new(processor), toolchain: Arc::new(toolchain) })
     }

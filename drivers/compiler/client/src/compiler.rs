@@ -188,7 +188,10 @@ impl Compiler {
     }
 
     fn code_key(&self, program: &Program, request: &KernelRequest) -> Key {
-        self.key("code", &(program.digest, request))
+        // With these a developer asks the compiler for other code, or to show its work.
+        let asked =
+            ["CLUTCH_COMPILER_TUNING", "CLUTCH_COMPILER_DUMP"].map(|name| std::env::var(name).ok());
+        self.key("code", &(program.digest, request, asked))
     }
 
     fn slot(&self, key: Key) -> Option<Slot> {

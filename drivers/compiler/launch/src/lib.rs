@@ -18,6 +18,7 @@ mod entry;
 mod kernel;
 pub mod nvptx;
 pub mod printf;
+pub mod processor;
 mod range;
 pub mod runtime;
 mod specialisation;

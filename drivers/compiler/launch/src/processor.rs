@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::__cpuid;
 
-use clutch_launch::Target;
+use crate::Target;
 
 /// The widest family of vector instructions to use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -10,6 +10,17 @@ pub enum Isa {
     Sse,
     Avx2,
     Avx512,
+}
+
+impl Isa {
+    /// From the value of the setting `cpu.isa`. With none there is no limit.
+    pub fn named(name: Option<&str>) -> Self {
+        match name {
+            Some("sse") => Self::Sse,
+            Some("avx2") => Self::Avx2,
+            _ => Self::Avx512,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -42,21 +53,6 @@ impl Processor {
             other => (other, 0),
         }
     }
-}
-
-/// The highest clock frequency in MHz, or 0 if the system does not say.
-pub fn clock_frequency() -> u32 {
-    let read = |path| std::fs::read_to_string(path).ok();
-    let governed = || {
-        let kilohertz = read("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")?;
-        Some(kilohertz.trim().parse::<u32>().ok()? / 1000)
-    };
-    let current = || {
-        let listing = read("/proc/cpuinfo")?;
-        let line = listing.lines().find(|line| line.starts_with("cpu MHz"))?;
-        Some(line.split_once(':')?.1.trim().parse::<f64>().ok()?.round() as u32)
-    };
-    governed().or_else(current).unwrap_or(0)
 }
 
 fn text_of(words: impl IntoIterator<Item = u32>) -> String {

@@ -7,7 +7,7 @@ use opencl_sys::*;
 use super::Device;
 use crate::execute::{LOCAL_MEMORY, MOST_EVENTS};
 use crate::kernel::{PREFERRED_MULTIPLE, SUB_GROUP_SIZES};
-use crate::topology::processor::clock_frequency;
+use crate::topology::clock::clock_frequency;
 
 const QUEUES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED

@@ -6,11 +6,11 @@ mod partition;
 use std::sync::Arc;
 
 use clutch_driver_api::sdk::Host;
+use clutch_launch::processor::Processor;
 
 use crate::os::per_process::PerProcess;
 use crate::pool::Pool;
 use crate::topology::Topology;
-use crate::topology::processor::Processor;
 
 /// What all devices share.
 struct Machine {

@@ -1,8 +1,8 @@
 //! What the machine has, and how much of it this process may use.
 
 mod cgroup;
+pub mod clock;
 mod environment;
-pub mod processor;
 
 use std::collections::BTreeMap;
 use std::path::Path;
