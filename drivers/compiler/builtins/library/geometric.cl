@@ -4,7 +4,6 @@
 #include "types.h"
 #pragma OPENCL FP_CONTRACT ON
 #define V WIDE(T)
-#define SQRT __builtin_elementwise_sqrt
 
 // A sum of squares below LEAST_SUM may have lost bits to underflow. Multiplying the vector by GROW, or by SHRINK
 // if the sum overflowed, brings it into range.
@@ -24,7 +23,7 @@
 
 #if SIZE(T) == 2
 BUILTIN T dot(V a, V b) { return dot(CAST(float, a), CAST(float, b)); }
-BUILTIN T length(V p) { return SQRT(dot(CAST(float, p), CAST(float, p))); }
+BUILTIN T length(V p) { return sqrt(dot(CAST(float, p), CAST(float, p))); }
 BUILTIN T distance(V a, V b) { return length(CAST(float, a) - CAST(float, b)); }
 BUILTIN V normalize(V p) { return CAST(half, normalize(CAST(float, p))); }
 #if LANES >= 3
@@ -52,7 +51,7 @@ BUILTIN T length(V p) {
         scale = sum < LEAST_SUM ? 1 / GROW : 1 / SHRINK;
         sum = dot(p, p);
     }
-    return SQRT(sum) * scale;
+    return sqrt(sum) * scale;
 }
 
 BUILTIN V normalize(V p) {
@@ -64,11 +63,11 @@ BUILTIN V normalize(V p) {
         if (dot(p * scale, p * scale) == INFINITY)
             p = unit, scale = 1;
         sum = dot(p * scale, p * scale);
-        T factor = 1 / SQRT(sum == 0 ? 1 : sum);
+        T factor = rsqrt(sum == 0 ? 1 : sum);
         // Shrinking comes last, lest a small component underflow on the way.
         return scale < 1 ? p * factor * scale : p * scale * factor;
     }
-    return p * (1 / SQRT(sum));
+    return p * rsqrt(sum);
 }
 #endif
 
@@ -86,12 +85,12 @@ BUILTIN V cross(V a, V b) { return (V)(cross(a.xyz, b.xyz), (T)0); }
 #endif
 
 #if SIZE(T) == 4
-BUILTIN T fast_length(V p) { return SQRT(dot(p, p)); }
+BUILTIN T fast_length(V p) { return native_sqrt(dot(p, p)); }
 BUILTIN T fast_distance(V a, V b) { return fast_length(a - b); }
 
 BUILTIN V fast_normalize(V p) {
     T sum = dot(p, p);
-    return p * (1 / SQRT(sum < FLT_MIN ? 1 : sum));
+    return p * native_rsqrt(sum < FLT_MIN ? 1 : sum);
 }
 #endif
 #endif
