@@ -132,7 +132,10 @@ pub fn position(devices: &[Arc<Device>], device: &Arc<Device>) -> Option<usize> 
 }
 
 fn open_sites(devices: &[Arc<Device>]) -> Result<Vec<Site>> {
-    let (on_host, others): (Vec<_>, Vec<_>) = devices.iter().partition(|it| it.uses_host_memory());
+    let (mut on_host, others): (Vec<_>, Vec<_>) =
+        devices.iter().partition(|it| it.uses_host_memory());
+    // The first allocates for all of them.
+    on_host.sort_by_key(|device| std::cmp::Reverse(device.limits().max_allocation));
     let mut sites = Vec::<Site>::new();
     for device in on_host.into_iter().chain(others) {
         if sites.iter().any(|site| site.device.shares_allocations_with(device)) {

@@ -77,7 +77,9 @@ impl Context {
         flags: u64,
         device: Option<&Arc<Device>>,
     ) -> Result<usize> {
-        let near = device.unwrap_or(&self.sites[0].device);
+        let able =
+            || self.devices.iter().find(|device| device.backend.driver().has_shared_memory());
+        let near = device.or_else(able).unwrap_or(&self.devices[0]);
         let (driver, alignment) =
             (&self.sites[self.site_of(near)].driver, alignment.max(DEFAULT_ALIGNMENT));
         let memory = driver.allocate_shared(&near.backend, kind, size as u64, alignment as u64)?;

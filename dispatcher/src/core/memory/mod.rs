@@ -88,13 +88,15 @@ impl Memory {
         let Description { flags, size, .. } = description;
         let lent = host.filter(|_| flags & CL_MEM_USE_HOST_PTR != 0).map(|host| host.offset);
         let storage = Storage::new(context, size, flags, lent);
-        let storage_is_own = storage.shared_address().is_none();
+        // Programs make such buffers only to get pinned memory from a map.
+        let for_staging = flags & CL_MEM_ALLOC_HOST_PTR != 0 && !context.shares_host_memory;
+        let will_be_allocated = storage.shared_address().is_none() && !for_staging;
         let memory = Self::over(storage, 0, None, context, description);
         if matches!(memory.shape, Shape::Pipe { .. }) {
             return Ok(memory);
         }
         // Where it is plain which memory will be used, a lack of it is told now.
-        if context.has_one_address_space() && storage_is_own {
+        if context.has_one_address_space() && will_be_allocated {
             memory.storage.allocation(context, 0)?;
         }
         if let (Some(source), None) = (host, lent) {
