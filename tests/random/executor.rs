@@ -9,13 +9,13 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use clutch_tests::cl::CL_COMPLETE;
-use clutch_tests::{Argument, Local, Program, Session, command};
+use clutch_tests::{Argument, Local, Program, Session, artifact, command, run, scratch_dir};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::tree::Range;
 
-/// Set in the processes that run kernels.
+/// Holds the executor's name in the processes that run kernels.
 const SERVING: &str = "RANDOM_KERNELS_SERVING";
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -61,9 +61,15 @@ impl Executor {
         let (socket, theirs) = UnixStream::pair().unwrap();
         socket.set_read_timeout(Some(TIME_LIMIT)).unwrap();
         let log = tempfile::NamedTempFile::new().unwrap();
+        let settings: &[_] = match name {
+            // With no compiler to specialise it, a kernel runs the code that suits any launch.
+            "binary" => &[("CLUTCH_COMPILER_PATH", "/nonexistent"), ("CLUTCH_CACHE_SIZE", "0")],
+            _ => &[("CLUTCH_CPU_EXECUTOR", name)],
+        };
         let process = command(std::env::current_exe().unwrap())
             .args([std::thread::current().name().unwrap(), "--exact", "--nocapture"])
-            .envs([(SERVING, "1"), ("CLUTCH_CPU_EXECUTOR", name), ("CLUTCH_LOG", "info")])
+            .envs([(SERVING, name), ("CLUTCH_LOG", "info")])
+            .envs(settings.iter().copied())
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(log.reopen().unwrap())
@@ -98,23 +104,34 @@ impl Drop for Executor {
 
 /// In a process that [`Executor::start`] made, runs jobs and never returns.
 pub fn serve_if_asked() {
-    if std::env::var_os(SERVING).is_none() {
-        return;
-    }
+    let Ok(name) = std::env::var(SERVING) else { return };
     let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned().unwrap());
     let cpu = Session::cpu();
     let mut built = None;
     while let Ok(job) = receive::<Job>(&mut socket) {
         let key = (job.program.clone(), job.options.clone());
         built.take_if(|(built_from, _)| *built_from != key);
-        let answer =
-            match built.get_or_insert_with(|| (key, cpu.try_build(&job.program, &job.options))) {
-                (_, Ok(program)) => launch(&cpu, program, &job),
-                (_, Err((_, log))) => Err(Fault::Build(log.clone())),
-            };
+        let answer = match built.get_or_insert_with(|| (key, build(&cpu, &job, name == "binary"))) {
+            (_, Ok(program)) => launch(&cpu, program, &job),
+            (_, Err(log)) => Err(Fault::Build(log.clone())),
+        };
         send(&mut socket, &answer).unwrap();
     }
     std::process::exit(0)
+}
+
+fn build(cpu: &Session, job: &Job, offline: bool) -> Result<Program, String> {
+    if !offline {
+        return cpu.try_build(&job.program, &job.options).map_err(|(_, log)| log);
+    }
+    let dir = scratch_dir();
+    let (source, binary) = (dir.path().join("random.cl"), dir.path().join("random.bin"));
+    std::fs::write(&source, &job.program).unwrap();
+    let mut clutch = command(artifact("clutch"));
+    clutch.env_remove("CLUTCH_COMPILER_PATH").arg("compile").arg(source).arg("-o").arg(&binary);
+    let outcome = run(clutch.arg("--").args(job.options.split(' ')));
+    let program = cpu.from_binary(&std::fs::read(binary).map_err(|_| outcome.stderr)?).unwrap();
+    cpu.build_program(&program, "").map(|()| program).map_err(|(_, log)| log)
 }
 
 struct Bytes<'a>(&'a [u8]);

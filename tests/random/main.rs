@@ -61,9 +61,10 @@ fn executors_agree_with_the_host() {
     executor::serve_if_asked();
     let (first, count, without) = (number("FIRST", 0), number("COUNT", 200), list("WITHOUT", ""));
     let wanted = list("EXECUTORS", "fibers,simd");
-    let names = ["fibers", "simd"].into_iter().filter(|name| wanted.iter().any(|w| w == name));
+    let names =
+        ["fibers", "binary", "simd"].into_iter().filter(|name| wanted.iter().any(|w| w == name));
     let mut executors: Vec<_> = names.map(Executor::start).collect();
-    assert_eq!(executors.len(), wanted.len(), "the executors are fibers and simd");
+    assert_eq!(executors.len(), wanted.len(), "the executors are fibers, binary and simd");
 
     let (mut failed, mut first_failure, mut vectorised) = (Vec::new(), None, 0);
     let mut fallbacks = BTreeMap::<String, Vec<u64>>::new();

@@ -114,6 +114,14 @@ impl<'a> Printer<'a> {
             Action::Atomic(name, array) => {
                 let Array { name: array, element, .. } = self.array(array);
                 let prefix = if element.scalar.bits() == 64 { "atom" } else { "atomic" };
+                if name == "mul" {
+                    let (index, factor) = (&x[0], &x[1]);
+                    let product = format!("({element})((ulong)old * (ulong)({factor}))");
+                    return format!(
+                        "for ({element} old = 0, seen; \
+                         (seen = {prefix}_cmpxchg(&{array}[{index}], old, {product})) != old;) old = seen;"
+                    );
+                }
                 format!("{prefix}_{name}(&{array}[{}], {});", x[0], x[1])
             }
             Action::Ticket { counter, tally } => {

@@ -164,7 +164,7 @@ pub enum Action {
     Assign(usize),
     /// Index, value. A vector into an array of scalars is a `vstore`.
     Store(usize),
-    /// Index, value. `atomic_NAME`, whose result is not used.
+    /// Index, value. `atomic_NAME`, whose result is not used. `mul` is a compare-and-exchange loop.
     Atomic(&'static str, usize),
     /// Index. Increments `counter` and counts the old value in `tally`. Who gets which value
     /// depends on the order of work-items, but the tally does not.

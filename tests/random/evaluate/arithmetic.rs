@@ -63,6 +63,7 @@ fn integer(name: &str, ty: Scalar, a: i128, b: i128) -> Defined<u64> {
         ">>" => a >> shift,
         "add" => a + b,
         "sub" => a - b,
+        "mul" => a.wrapping_mul(b),
         "min" => a.min(b),
         "max" => a.max(b),
         "hadd" => (a + b) >> 1,

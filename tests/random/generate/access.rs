@@ -75,7 +75,11 @@ impl Generator<'_> {
                 Use::Reserved,
             ));
         }
-        Use::Atomic(self.pick(&["add", "add", "add", "sub", "min", "max", "and", "or", "xor"]))
+        Use::Atomic(
+            self.pick(&[
+                "add", "add", "add", "mul", "mul", "sub", "min", "max", "and", "or", "xor",
+            ]),
+        )
     }
 
     /// A load, if the array may be read here.
@@ -121,6 +125,8 @@ impl Generator<'_> {
         Some(match self.uses[array] {
             Use::Atomic(name) => {
                 let value = self.expression(self.case.arrays[array].element, 1, uniform_value);
+                // Even factors would soon leave nothing but zero.
+                let value = if name == "mul" { value.with("|", 1) } else { value };
                 Action::Atomic(name, array).of([self.index(length, 0, uniform_index), value])
             }
             Use::Tickets(tally) => {

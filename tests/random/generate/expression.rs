@@ -162,7 +162,7 @@ impl Generator<'_> {
                     self.condition(depth - 1, uniform || also_uniform),
                 )
             }
-            2..6 if !uniform => self.affine_guard(),
+            2..6 if !uniform => self.affine_guard(true),
             6..8 => {
                 let ty = self.scalar().into();
                 let (a, b) = (self.expression(ty, depth, uniform), self.leaf(ty, uniform));
@@ -176,7 +176,7 @@ impl Generator<'_> {
     }
 
     /// Compares an id, or a line through ids, with a uniform bound.
-    fn affine_guard(&mut self) -> Expression {
+    pub(super) fn affine_guard(&mut self, reads_variables: bool) -> Expression {
         let ty = self.pick(&INDEX_TYPES);
         let (mut left, mut limit) = self.position(ty);
         match self.below(10) {
@@ -187,7 +187,7 @@ impl Generator<'_> {
             4 => left = left.binary("+", self.position(ty).0),
             _ => {}
         }
-        let bound = if self.chance(25) {
+        let bound = if reads_variables && self.chance(25) {
             self.bounded(ty, limit + 2, 0, true)
         } else {
             let anywhere = self.below(limit + 2);

@@ -91,16 +91,22 @@ impl<'a> Generator<'a> {
     }
 
     fn finish(mut self) -> Case {
-        let mut body = self.ids();
+        let mut start = self.ids();
         self.buffers();
-        body.extend(self.variables());
+        let mut body = self.variables();
         body.extend(self.private_arrays());
         body.extend(self.shared_arrays());
         while self.budget > 0 {
             body.extend(self.statement(statement::Place::TOP));
         }
         body.extend(self.results());
-        Case { body, ..self.case }
+        // As in a kernel whose range is rounded up.
+        if !self.has("barriers") && self.chance(30) {
+            let guard = self.affine_guard(false);
+            body = vec![Action::If.of([guard]).around([body, Block::new()])];
+        }
+        start.extend(body);
+        Case { body: start, ..self.case }
     }
 
     fn has(&self, feature: &str) -> bool {
