@@ -1,10 +1,12 @@
-//! `clutch compile`, whose SPIR-V and binaries must behave as the source does.
+//! Programs that are compiled ahead or kept, which must behave as their source does.
 
 use std::fs;
 use std::path::Path;
 
 use clutch_tests::cl::*;
-use clutch_tests::{Outcome, Program, Session, artifact, command, create, run, scratch_dir};
+use clutch_tests::{
+    Outcome, Program, Session, artifact, command, create, in_child, run, scratch_dir,
+};
 
 const SOURCE: &str = include_str!("offline.cl");
 const OPTIONS: &str = "-cl-std=CL3.0";
@@ -47,6 +49,40 @@ fn spirv_and_binaries_give_the_results_of_the_source() {
             assert_eq!(results(&cpu, program, name), expected, "{name}");
         }
     }
+}
+
+#[test]
+fn a_binary_of_the_first_release_still_runs() {
+    // Made by `clutch compile` from the source below, less its machine code. Never make it again.
+    //     kernel void k(global float *out) { out[get_global_id(0)] = sqrt(out[get_global_id(0)]); }
+    let cpu = Session::cpu();
+    let program = cpu.from_binary(include_bytes!("release-0.1.bin")).unwrap();
+    cpu.build_program(&program, "").unwrap();
+    let out = cpu.buffer(&[4.0f32, 9.0]);
+    cpu.run(&program.kernel("k"), &[&out], &[2], None);
+    assert_eq!(cpu.read::<f32>(&out), [2.0, 3.0]);
+}
+
+#[test]
+fn a_cache_with_no_room_is_only_a_miss() {
+    let cache = scratch_dir();
+    in_child(&[("CLUTCH_CACHE_DIR", cache.path().to_str().unwrap())], || {
+        // SAFETY: the pointer is to a live structure.
+        unsafe {
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 1000, rlim_max: 1000 })
+        };
+        let cpu = Session::cpu();
+        let out = cpu.zeros::<i32>(1);
+        cpu.run(
+            &cpu.kernel("kernel void k(global int *out) { *out = 5; }", "k"),
+            &[&out],
+            &[1],
+            None,
+        );
+        assert_eq!(cpu.read::<i32>(&out), [5]);
+    })
+    .success();
+    assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
 }
 
 #[test]

@@ -111,13 +111,17 @@ impl Kernel {
         Arc::new(Self { header, binding: Lock::new(binding), code, program: program.clone() })
     }
 
-    /// Source must be built with the option that asks for that. Other programs show what they have.
+    /// Source must be built with the option that asks for that, and binaries and SPIR-V never do.
     pub fn shows_parameters(&self) -> bool {
         let options = self.program.build_of(self.code.first).options;
         let asked =
             options.split(u8::is_ascii_whitespace).any(|word| word == b"-cl-kernel-arg-info");
-        self.code.info().flags & abi::KERNEL_ARGUMENT_INFO != 0
-            && (asked || !matches!(self.program.origin, Origin::Source(_)))
+        let allowed = match self.program.origin {
+            Origin::Source(_) => asked,
+            Origin::Binary | Origin::Spirv { .. } => false,
+            Origin::BuiltIn | Origin::Link => true,
+        };
+        allowed && self.code.info().flags & abi::KERNEL_ARGUMENT_INFO != 0
     }
 
     pub fn duplicate(&self) -> Arc<Self> {

@@ -86,8 +86,15 @@ impl Compiler {
 
     /// Machine code for one kernel of an executable: from its binary, the cache or the compiler.
     pub fn code<T: Target>(&self, program: &Program, kernel: &str, target: &T) -> Result<T::Code> {
-        let code = self.encoded_code(program, &KernelRequest::new(kernel, target))?;
-        protocol::decode(&code).ok_or_else(unexpected)
+        let request = KernelRequest::new(kernel, target);
+        if let Some(code) = program.ready_code(&request).and_then(protocol::decode) {
+            return Ok(code);
+        }
+        let job = Job::Kernel { module: Borrowed(&program.module), request: Borrowed(&request) };
+        match self.answer(self.code_key(program, &request), job)?.product {
+            Product::Bytes(code) => protocol::decode(&code).ok_or_else(unexpected),
+            Product::Program(..) => Err(unexpected()),
+        }
     }
 
     /// As [`code`](Self::code), but never starts or waits for a compiler.
@@ -116,13 +123,13 @@ impl Compiler {
         let code: Vec<_> = kernels
             .filter_map(|kernel| {
                 let request = KernelRequest::new(&kernel.name, target);
-                let code = self.encoded_code(program, &request).inspect_err(|error| {
+                let code = self.code(program, &kernel.name, target).inspect_err(|error| {
                     (self.settings.log)(&format!(
                         "the binary lacks code for {}: {error}",
                         kernel.name
                     ));
                 });
-                Some((request, code.ok()?))
+                Some((request, protocol::encode(&code.ok()?)))
             })
             .collect();
         binary::write(program, &code)
@@ -139,17 +146,6 @@ impl Compiler {
             }
         };
         Ok(Program { ready: code, ..program })
-    }
-
-    fn encoded_code(&self, program: &Program, request: &KernelRequest) -> Result<Vec<u8>> {
-        if let Some(code) = program.ready_code(request) {
-            return Ok(code.to_vec());
-        }
-        let job = Job::Kernel { module: Borrowed(&program.module), request: Borrowed(request) };
-        match self.answer(self.code_key(program, request), job)?.product {
-            Product::Bytes(code) => Ok(code),
-            Product::Program(..) => Err(unexpected()),
-        }
     }
 
     fn translate(

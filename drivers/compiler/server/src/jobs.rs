@@ -41,7 +41,9 @@ pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
             let unit = translate(&context, input, options, profile, Purpose::Export, directory)?;
             let bytes = match format {
                 Format::Bitcode => storage::write_bitcode(&unit.module),
-                Format::SpirV => spirv::write(&unit.module, profile).map_err(Error::failed)?,
+                Format::SpirV => {
+                    spirv::write(&unit.module, options.flags, profile).map_err(Error::failed)?
+                }
             };
             Ok(unit.into_answer(Product::Bytes(bytes)))
         }

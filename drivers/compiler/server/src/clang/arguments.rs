@@ -29,8 +29,6 @@ const ALWAYS: &[&str] = &[
     "-nobuiltininc",
     "-ferror-limit",
     "50",
-    // Clang knows fewer extensions than a device may have.
-    "-Wno-ignored-pragmas",
     "-Wno-invalid-source-encoding",
     "-Wno-unknown-warning-option",
     // Older compilers only warn of these, so programs in use contain them.

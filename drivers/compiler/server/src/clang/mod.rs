@@ -49,7 +49,7 @@ pub fn compile<'ctx>(
     purpose: Purpose,
 ) -> Result<Unit<'ctx>> {
     let name = options.source_name.as_deref().unwrap_or(SOURCE_NAME);
-    let arguments = arguments::all(name, options, profile, purpose, source.directory)?;
+    let mut arguments = arguments::all(name, options, profile, purpose, source.directory)?;
 
     let mut files = Files::new(source.directory);
     // Applications often count a string's terminator in its length.
@@ -62,15 +62,32 @@ pub fn compile<'ctx>(
         files.add(&[&beside, &Path::new(EMBEDDED_HEADERS).join(&header.name)], &header.text);
     }
 
+    // Few programs need either remedy, so they pay with a second run and the others pay nothing.
     let (mut module, mut log) = bridge::run(context, &arguments, &mut files);
+    let first_count = arguments.len();
     if module.is_none() && clutch_builtins::needs_supplement(&log) {
         let supplement = format!("{SYSTEM_HEADERS}/opencl-c-supplement.h");
         files.add(&[supplement.as_ref()], clutch_builtins::SUPPLEMENT.as_bytes());
-        let arguments = [vec!["-include".to_owned(), supplement], arguments].concat();
+        arguments.extend(["-include".to_owned(), supplement]);
+    }
+    if doubts_only_supported_extensions(&log, profile) {
+        arguments.push("-Wno-ignored-pragmas".to_owned());
+    }
+    if arguments.len() > first_count {
         (module, log) = bridge::run(context, &arguments, &mut files);
     }
     let Some(module) = module else { return Err(Error::new(ErrorKind::Failed, log)) };
     repairs::apply(crate::prepare::ir::Module::of(&module));
     let repeatable = !files.mentions_time();
     Ok(Unit { module, log, dependencies: files.into_dependencies(), repeatable })
+}
+
+/// Clang warns of a pragma for any extension that it does not know, or not in this version.
+fn doubts_only_supported_extensions(log: &str, profile: &Profile) -> bool {
+    let mut doubted = log
+        .split("OpenCL extension '")
+        .skip(1)
+        .filter_map(|rest| rest.split('\'').next())
+        .peekable();
+    doubted.peek().is_some() && doubted.all(|name| profile.has(name))
 }

@@ -188,3 +188,15 @@ fn a_debugger_can_find_the_source() {
     let log = bench.refusal("oops", "-g");
     assert_eq!(std::fs::read_to_string(log.split_once(":1:").unwrap().0).unwrap(), "oops");
 }
+
+#[test]
+fn only_an_extension_that_the_device_lacks_is_warned_of() {
+    let bench = Bench::new();
+    let enabling = |name: &str| format!("#pragma OPENCL EXTENSION {name} : enable\n");
+    let all: String = profile().extensions.iter().map(|name| enabling(name)).collect();
+    for options in ["-Werror", "-cl-std=CL3.0"] {
+        bench.accept(all.as_str(), options);
+    }
+    assert_mentions(bench.build(enabling("cl_no_such"), "").unwrap().log(), "cl_no_such");
+    assert_mentions(&bench.refusal(enabling("cl_no_such"), "-Werror"), "cl_no_such");
+}

@@ -151,7 +151,8 @@ impl<'a> Reader<'a> {
         let (linkage, contents) = match at.rest(1) {
             _ if is_import => ("external", held.to_string()),
             // Nothing else can name local memory, and clang keeps it internal too.
-            _ if space == LOCAL => ("internal", format!("{held} undef")),
+            [] if space == LOCAL => ("internal", format!("{held} undef")),
+            _ if space == LOCAL => ("internal", Value::zero(&held).to_string()),
             &[initial] => (linkage, self.value(initial)?.to_string()),
             _ => (linkage, Value::zero(&held).to_string()),
         };

@@ -105,7 +105,9 @@ impl Writer<'_> {
             return Err(format!("the initialiser of '{}' leads back to it", variable.name()));
         }
         let address_space = variable.ty().space().unwrap_or_default();
-        let contents = variable.initialiser().filter(|_| address_space != space::LOCAL);
+        let contents = variable
+            .initialiser()
+            .filter(|_| address_space != space::LOCAL || self.flags.zero_local_memory);
         let contents = contents
             .map(|contents| if contents.is_undefined() { contents.ty().zero() } else { contents });
         self.initialising.push(variable);

@@ -13,7 +13,7 @@ mod types;
 use super::{Id, Result};
 use crate::prepare::ir::{Block, Module, Type, Value};
 use assembly::Assembly;
-use clutch_compiler_client::Profile;
+use clutch_compiler_client::{Flags, Profile};
 use std::collections::HashMap;
 
 /// A result and its type.
@@ -25,6 +25,7 @@ struct Typed {
 
 struct Writer<'a> {
     module: Module,
+    flags: Flags,
     profile: &'a Profile,
     out: Assembly,
     types: HashMap<Type, Id>,
@@ -36,12 +37,13 @@ struct Writer<'a> {
     initialising: Vec<Value>,
 }
 
-pub fn write(module: &inkwell::module::Module, profile: &Profile) -> Result<Vec<u8>> {
+pub fn write(module: &inkwell::module::Module, flags: Flags, profile: &Profile) -> Result<Vec<u8>> {
     module.strip_debug_info();
     let module = Module::of(module);
     module.simplify(c"function(mem2reg),globaldce");
     let mut writer = Writer {
         module,
+        flags,
         profile,
         out: Assembly::new(),
         types: HashMap::new(),
