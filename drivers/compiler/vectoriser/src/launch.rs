@@ -34,7 +34,9 @@ pub fn build(plan: &Plan, machine: &Machine) -> (crate::ir::Function, Scratch) {
     let mut size = records_size(plan);
     let on_stack = size.per_item == 0 && size.fixed <= STACK_RECORDS;
     let records = match on_stack {
-        true => b.op(Op::Stack(std::mem::take(&mut size.fixed)), Type::POINTER, &[]),
+        true => {
+            b.op(Op::Stack { size: std::mem::take(&mut size.fixed), number: 0 }, Type::POINTER, &[])
+        }
         false => scratch,
     };
     let unset = b.poison(Type::I32);
@@ -47,7 +49,7 @@ pub fn build(plan: &Plan, machine: &Machine) -> (crate::ir::Function, Scratch) {
 }
 
 fn records_size(plan: &Plan) -> Scratch {
-    let Plan { layout, regions, record, .. } = plan;
+    let Plan { layout, regions, record } = plan;
     let extent = |axis| layout.extent(axis).map(u64::from);
     let count = match (extent(0), extent(1), extent(2)) {
         _ if regions.len() == 1 => regions[0].tile.parts() as u64,

@@ -11,8 +11,8 @@ pub struct Machine {
     pub mask_registers: bool,
     /// The fewest bytes in an element that a masked load or store can have, if there are any.
     pub masked_bytes: Option<u32>,
-    /// A gather instruction beats a load for each lane.
-    pub fast_gather: bool,
+    /// It has a gather instruction that is about as fast as a load for each lane.
+    pub has_gather: bool,
 }
 
 impl Machine {

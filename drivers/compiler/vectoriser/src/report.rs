@@ -37,6 +37,7 @@ pub enum Hazard {
     Gather,
     Scatter,
     DivergentLoop,
+    SerialLoop,
     EachLane,
 }
 
@@ -61,8 +62,9 @@ impl Report {
 fn notes(region: &Region, machine: &Machine) -> Vec<Note> {
     let Region { function, flow, shapes, .. } = region;
     let mut notes = Vec::new();
-    for &block in &flow.order {
-        for &value in &function[block].insts {
+    for &block in flow.order.iter().filter(|&&block| !flow.is_cold(block)) {
+        let is_serial = flow.innermost(block).is_some_and(|it| region.serial_loops.contains(&it));
+        for &value in function[block].insts.iter().filter(|_| !is_serial) {
             let hazard = match (region.form(value, machine), &function[value].op) {
                 (Form::Scattered(_), Op::Load { .. }) => Hazard::Gather,
                 (Form::Scattered(_), _) => Hazard::Scatter,
@@ -76,7 +78,8 @@ fn notes(region: &Region, machine: &Machine) -> Vec<Note> {
             && !shapes[condition].is_scalar()
             && flow.innermost(block).is_some_and(leaves)
         {
-            notes.push(Note { line: function[condition].line, hazard: Hazard::DivergentLoop });
+            let hazard = if is_serial { Hazard::SerialLoop } else { Hazard::DivergentLoop };
+            notes.push(Note { line: function[condition].line, hazard });
         }
     }
     notes
@@ -88,6 +91,7 @@ impl Display for Hazard {
             Self::Gather => "gather: neighbouring work-items read distant addresses",
             Self::Scatter => "scatter: neighbouring work-items write distant addresses",
             Self::DivergentLoop => "divergent loop: a vector runs until its last work-item leaves",
+            Self::SerialLoop => "loop for one lane at a time: in step its lanes would be slower",
             Self::EachLane => "one lane at a time: an atomic operation or a call",
         })
     }

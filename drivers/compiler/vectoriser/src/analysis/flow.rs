@@ -4,7 +4,7 @@
 //! node and back edges are gone, so dominance and post-dominance are simple there.
 
 use crate::Unsupported;
-use crate::ir::{Block, Function};
+use crate::ir::{Block, Exit, Function};
 
 /// A block, or a whole loop as its surroundings see it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,8 @@ pub struct Flow {
     /// For a header, the one block that leads back to it.
     latch: Vec<Option<Block>>,
     links: Vec<Links>,
+    /// Blocks that the source expects not to run.
+    cold: Vec<bool>,
 }
 
 impl Flow {
@@ -69,6 +71,7 @@ impl Flow {
             outer: vec![None; count],
             latch: vec![None; count],
             links: vec![Links::default(); 2 * count],
+            cold: vec![false; count],
         };
         for (position, &block) in flow.order.iter().enumerate() {
             flow.position[block.index()] = position;
@@ -81,6 +84,7 @@ impl Flow {
         }
         flow.link(function);
         flow.find_dominators();
+        flow.find_cold(function);
         Ok(flow)
     }
 
@@ -151,6 +155,23 @@ impl Flow {
             let post_dominator = successors.reduce(|a, b| self.meet(a, b, false)).flatten();
             self.links[node.index()].post_dominator = post_dominator;
         }
+    }
+
+    fn find_cold(&mut self, function: &Function) {
+        for &block in self.order.iter().skip(1) {
+            self.cold[block.index()] = self.incoming[block.index()].iter().all(|&(from, edge)| {
+                let is_unexpected = matches!(function[from].exit,
+                    Exit::Branch { expected: Some(taken), .. } if taken != (edge == 0));
+                let leaves_loop = self.innermost(from).is_some_and(|it| !self.contains(it, block));
+                !self.precedes(from, block)
+                    || self.cold[from.index()]
+                    || (is_unexpected && !leaves_loop)
+            });
+        }
+    }
+
+    pub fn is_cold(&self, block: Block) -> bool {
+        self.cold[block.index()]
     }
 
     /// The nearest common dominator, or post-dominator.
@@ -231,7 +252,8 @@ impl Flow {
 
     /// A guess at how often a block runs.
     pub fn weight(&self, block: Block) -> f64 {
-        16f64.powi(self.loops_around(block).count().min(4) as i32)
+        let depth = self.loops_around(block).count().min(4) as i32;
+        16f64.powi(if self.is_cold(block) { -2 } else { depth })
     }
 
     /// The nodes where paths that part at `branch` first come together again.

@@ -9,4 +9,5 @@ pub mod rules;
 pub mod scopes;
 pub mod shape;
 pub mod shapes;
+pub mod streams;
 pub mod window;

@@ -93,8 +93,11 @@ pub enum Op {
     MaskedStore {
         align: u32,
     },
-    /// The address of this many bytes of stack, aligned for any vector.
-    Stack(u64),
+    /// The address of stack memory that is aligned for any vector. Each number has its own.
+    Stack {
+        size: u64,
+        number: u32,
+    },
     Get(Variable),
     Set(Variable),
 }
@@ -217,7 +220,10 @@ impl Op {
     /// Whether the value is available everywhere, and so belongs to no block.
     pub fn is_floating(&self) -> bool {
         use Op::*;
-        matches!(self, Constant(_) | Constants(_) | Poison | Symbol(_) | Parameter(_) | Stack(_))
+        matches!(
+            self,
+            Constant(_) | Constants(_) | Poison | Symbol(_) | Parameter(_) | Stack { .. }
+        )
     }
 
     /// Whether the result is a function of the operands, computed lane by lane.

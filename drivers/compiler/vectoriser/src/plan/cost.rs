@@ -17,6 +17,8 @@ pub enum Form {
     Window(usize),
     /// With this many accesses in each lane.
     Scattered(u32),
+    /// From a queue that is filled a row at a time.
+    Stream,
     EachLane,
 }
 
@@ -25,6 +27,7 @@ impl Region {
         let inst = &self.function[value];
         let is_scalar = |value| self.shapes[value].is_scalar();
         match inst.op {
+            _ if self.streams.contains_key(&value) => Form::Stream,
             Op::Load { .. } | Op::Store { .. } => {
                 let Some(group) = self.groups.led_by(value) else { return Form::Free };
                 let stores = matches!(inst.op, Op::Store { .. });
@@ -61,7 +64,8 @@ impl Region {
             Form::Vector if is_slow(&inst.op) => 5.0 * registers,
             Form::Vector => 0.5 * registers,
             Form::Window(steps) => 0.7 * steps as f64,
-            Form::Scattered(accesses) => f64::from(accesses * lanes),
+            Form::Scattered(accesses) => 1.5 * f64::from(accesses * lanes),
+            Form::Stream => 0.6 * f64::from(lanes),
             Form::EachLane => 4.0 * f64::from(lanes),
         }
     }
@@ -74,7 +78,7 @@ impl Region {
         match (self.form(value, machine), &inst.op) {
             (Form::Free | Form::Scalar, _) => 0.0,
             (Form::Scattered(_) | Form::EachLane, _) => 20.0,
-            (Form::Window(_), _) => 5.0,
+            (Form::Window(_) | Form::Stream, _) => 5.0,
             (_, op) if is_slow(op) => 18.0,
             (_, Op::Binary(Binary::Mul)) => 8.0,
             (_, Op::Select | Op::Negate | Op::Cast(Cast::Reinterpret)) => 1.0,

@@ -4,8 +4,12 @@ pub mod cost;
 pub mod layout;
 mod needs;
 pub mod record;
+mod serial;
 pub mod tile;
 
+use std::collections::BTreeSet;
+
+use cost::Form;
 use layout::{Layout, Order};
 use needs::Needs;
 use record::Record;
@@ -16,9 +20,10 @@ use crate::analysis::groups::Groups;
 use crate::analysis::guard::Guard;
 use crate::analysis::scopes::Scopes;
 use crate::analysis::shapes::{Shapes, Slots};
+use crate::analysis::streams::{self, Streams};
 use crate::ir::{Block, Exit, Function, Op, Type, Value};
 use crate::passes::{dead_code, ids, private, regions};
-use crate::{Request, Unsupported};
+use crate::{Machine, Request, Unsupported};
 
 /// The code from one barrier to the next.
 #[derive(Debug)]
@@ -27,6 +32,9 @@ pub struct Region {
     pub flow: Flow,
     pub shapes: Shapes,
     pub groups: Groups,
+    pub streams: Streams,
+    /// The headers of the loops that run for one lane after another.
+    pub serial_loops: BTreeSet<Block>,
     pub guard: Option<Guard>,
     pub tile: Tile,
 }
@@ -36,8 +44,6 @@ pub struct Plan {
     pub layout: Layout,
     pub regions: Vec<Region>,
     pub record: Record,
-    /// Lanes exchange values, so they must stay in step.
-    pub has_sub_groups: bool,
 }
 
 impl Plan {
@@ -58,7 +64,6 @@ impl Plan {
             }
         }
         let (_, mut plan) = best.ok_or(Unsupported::new("no layout fits it"))?;
-        plan.has_sub_groups = needs.sub_groups;
         for region in plan.regions.iter_mut().filter(|_| plan.record.alive.is_none()) {
             if plan.layout.order != Order::Fused {
                 region.guard = Guard::of(&region.function, &region.flow, &region.shapes)
@@ -94,12 +99,25 @@ impl Plan {
         let regions: Vec<Region> = (functions.into_iter().zip(flows).zip(shapes))
             .map(|((function, flow), shapes)| {
                 let groups = Groups::of(&function, &shapes);
-                Region { function, flow, shapes, groups, guard: None, tile: Tile::SINGLE }
+                let (streams, serial_loops, guard) = Default::default();
+                let mut region = Region {
+                    function,
+                    flow,
+                    shapes,
+                    groups,
+                    streams,
+                    serial_loops,
+                    guard,
+                    tile: Tile::SINGLE,
+                };
+                region.streams = region.find_streams(&request.machine);
+                region.serial_loops = region.find_serial_loops(layout.lanes, &request.machine);
+                region
             })
             .collect();
         let loses_items = regions.iter().any(Region::may_lose_items);
         let record = Record::new(private_size, &slot_types, slots, loses_items, layout.lanes)?;
-        Ok(Self { layout, regions, record, has_sub_groups: false })
+        Ok(Self { layout, regions, record })
     }
 
     fn cost_per_item(&self, request: &Request) -> f64 {
@@ -128,6 +146,22 @@ impl Region {
                 && scopes.splits(node)
                 && links.post_dominator.is_none()
         })
+    }
+
+    fn find_streams(&self, machine: &Machine) -> Streams {
+        streams::find(&self.function, &self.flow, &self.shapes, |load| {
+            matches!(self.form(load, machine), Form::Scattered(_))
+                && self.function[load].ty.is_packable()
+                && self.groups.led_by(load).is_some_and(|group| group.members.len() == 1)
+        })
+    }
+
+    /// The type and the number of the words that a stream reads ahead.
+    pub fn queue_words(&self, load: Value) -> (Type, u32) {
+        match self.function[load].ty.bits() {
+            ..32 => (Type::I32, 1),
+            bits => (Type::int(bits), 4),
+        }
     }
 
     fn saves_only_shared(&self, record: &Record) -> bool {

@@ -11,7 +11,7 @@ use super::layout::{Layout, Order};
 use crate::Request;
 use crate::analysis::liveness::uses;
 use crate::analysis::shape::{Axes, Certainty};
-use crate::ir::{Block, Foreign, Op, Value};
+use crate::ir::{Block, Op, Value};
 
 /// A rectangle of vectors. Its *parts* are numbered along the rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,12 +51,7 @@ impl Tile {
     }
 
     pub fn choose(region: &Region, layout: &Layout, request: &Request) -> Self {
-        let function = &region.function;
-        let is_serial = |value: Value| match function[value].op {
-            Op::Foreign { kind, .. } => kind == Foreign::CompareExchange,
-            _ => false,
-        };
-        if layout.lanes == 1 || layout.local_size.is_none() || function.insts().any(is_serial) {
+        if layout.lanes == 1 || layout.local_size.is_none() || !region.serial_loops.is_empty() {
             return Self::SINGLE;
         }
         let profile = Profile::of(region, layout, request);
@@ -99,8 +94,12 @@ impl Profile {
         let heat = |block: &&Block| flow.weight(**block) * work(**block);
         let hottest = flow.order.iter().max_by(|a, b| heat(a).total_cmp(&heat(b)));
         let level = hottest.and_then(|&block| flow.innermost(block));
-        let hot: Vec<Block> =
-            flow.order.iter().copied().filter(|&it| flow.innermost(it) == level).collect();
+        let hot: Vec<Block> = flow
+            .order
+            .iter()
+            .copied()
+            .filter(|&it| flow.innermost(it) == level && !flow.is_cold(it))
+            .collect();
 
         let mut profile = Self { in_loop: level.is_some(), ..Self::default() };
         let mut ready: HashMap<Value, f64> = HashMap::new();
@@ -111,7 +110,8 @@ impl Profile {
                 let done = operands.fold(0.0, |a, &b| b.max(a)) + region.latency(value, machine);
                 ready.insert(value, done);
                 profile.latency = profile.latency.max(done);
-                profile.rows_share |= matches!(function[value].op, Op::Load { .. })
+                profile.rows_share |= layout.extent(1) != Some(1)
+                    && matches!(function[value].op, Op::Load { .. })
                     && !shapes[value].axes.meets(Axes::ROWS)
                     && region.form(value, machine) != Form::Scalar;
             }
@@ -141,7 +141,9 @@ impl Profile {
         let from_before =
             hot.iter().flat_map(|&block| uses(function, block)).filter(|it| !defined.contains(it));
         let mut live: HashSet<Value> = from_before.collect();
-        let mut count: u32 = live.iter().map(registers).sum();
+        let queues = region.streams.iter().filter(|stream| Some(*stream.1) == level);
+        let queued: u32 = queues.map(|(&load, _)| region.queue_words(load).1).sum();
+        let mut count = queued + live.iter().map(registers).sum::<u32>();
         for &block in hot.iter().rev() {
             let passed = function[block].edges.iter().flat_map(|edge| &edge.args);
             count += passed.filter(|&&arg| live.insert(arg)).map(registers).sum::<u32>();

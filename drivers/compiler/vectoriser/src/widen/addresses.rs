@@ -1,12 +1,13 @@
 //! The addresses of an access, in the forms that loads, stores and atomics need.
 
 use super::Widener;
+use super::lanes::Spilled;
 use super::mask::Mask;
 use crate::analysis::address::Anchored;
 use crate::analysis::groups::Group;
 use crate::analysis::shape::{Certainty, Lanes};
 use crate::analysis::window::Window;
-use crate::ir::{Binary, Cast, Inst, Op, Type, Value};
+use crate::ir::{Binary, Cast, Function, Inst, Op, Type, Value};
 
 /// A group's accesses in one part.
 #[derive(Clone, Copy)]
@@ -19,17 +20,25 @@ pub struct Access<'a> {
 
 /// An address for each lane.
 #[derive(Clone, Copy)]
-pub enum Addresses {
-    /// A pointer and a vector of 32-bit offsets.
-    Near(Value, Value),
-    /// A vector of pointers.
-    Far(Value),
+pub struct Addresses {
+    /// A pointer, and the bytes that one step of an index goes from it.
+    pub indexed: Option<(Value, i64)>,
+    /// 32-bit indices if there is such a pointer, else whole pointers.
+    pub vector: Value,
 }
 
-/// Room for the widest vector of pointers, and a size that records never have.
-const SPILL_BYTES: u64 = 32 * 8 + 8;
+/// An address for each lane, to be used one at a time.
+#[derive(Clone, Copy)]
+pub enum LaneAddresses<'a> {
+    /// At these distances from a pointer.
+    Spaced(Value, &'a [i64]),
+    Spilled(Addresses, Spilled),
+}
 
-impl Widener<'_> {
+/// The most that addressing modes multiply an index by.
+const LARGEST_SCALE: i64 = 8;
+
+impl<'a> Widener<'a> {
     pub(super) fn access(&mut self, value: Value, part: usize, mask: &Mask) {
         let Some(group) = self.region.groups.led_by(value) else { return };
         let axes = group
@@ -111,17 +120,39 @@ impl Widener<'_> {
 
     pub(super) fn addresses(&mut self, address: Value, part: usize) -> Addresses {
         let Some(anchored) = Anchored::of(self.source, self.shapes, address) else {
-            return Addresses::Far(self.vector(address, part));
+            return self.unanchored_addresses(address, part);
         };
         let lanes = &self.shapes[anchored.anchor].lanes;
-        let mut sum =
-            self.b.constants(Type::I32, (0..self.lanes as usize).map(|it| lanes.offset(it)));
-        for offset in anchored.offsets {
-            let offset = self.vector(offset, part);
-            let offset = self.low_half(offset, 8);
-            sum = self.b.binary(Binary::Add, sum, offset);
+        let pattern = (0..self.lanes as usize).map(|lane| lanes.offset(lane));
+        let terms: Vec<_> = anchored.offsets.iter().map(|&it| factored(self.source, it)).collect();
+        let factors = terms.iter().map(|term| term.1).chain(pattern.clone());
+        let scale = 1 << factors.fold(LARGEST_SCALE, |all, factor| all | factor).trailing_zeros();
+        let mut indices = self.b.constants(Type::I32, pattern.map(|offset| offset / scale));
+        for (value, factor) in terms {
+            let index = match value {
+                Some(value) => self.vector(value, part),
+                None => self.b.constant(self.b.ty(indices), 1),
+            };
+            let index = self.low_half(index, 8);
+            let index = self.b.with_constant(Binary::Mul, index, factor / scale);
+            indices = self.b.binary(Binary::Add, indices, index);
         }
-        Addresses::Near(self.base(anchored.anchor, part), sum)
+        Addresses { indexed: Some((self.base(anchored.anchor, part), scale)), vector: indices }
+    }
+
+    /// In an object of any size, a signed 32-bit index will still do.
+    fn unanchored_addresses(&mut self, address: Value, part: usize) -> Addresses {
+        let (source, inst) = (self.source, &self.source[address]);
+        if inst.op == Op::Offset
+            && self.shapes[inst.args[0]].is_scalar()
+            && let (Some(index), scale) = factored(source, inst.args[1])
+            && source[index].op == Op::Cast(Cast::SignExtend)
+            && source[source[index].args[0]].ty == Type::I32
+        {
+            let indexed = Some((self.base(inst.args[0], part), scale));
+            return Addresses { indexed, vector: self.vector(source[index].args[0], part) };
+        }
+        Addresses { indexed: None, vector: self.vector(address, part) }
     }
 
     /// The low 32 bits of an emitted integer, computed in 32 bits as far as can be.
@@ -146,26 +177,24 @@ impl Widener<'_> {
         }
     }
 
-    /// A vector of the addresses `bytes` further on.
-    pub(super) fn pointers(&mut self, addresses: Addresses, bytes: i64) -> Value {
-        match addresses {
-            Addresses::Near(anchor, offsets) => {
-                let anchor = self.b.offset_by(anchor, bytes);
-                let offsets = self.b.cast(Cast::SignExtend, offsets, Type::I64);
-                self.b.offset(anchor, offsets)
-            }
-            Addresses::Far(pointers) => self.b.offset_by(pointers, bytes),
-        }
+    /// The address `bytes` beyond what `picked` stands for: the vector of `addresses`, or a lane of it.
+    pub(super) fn pointers(&mut self, addresses: Addresses, picked: Value, bytes: i64) -> Value {
+        let Some((anchor, scale)) = addresses.indexed else {
+            return self.b.offset_by(picked, bytes);
+        };
+        let anchor = self.b.offset_by(anchor, bytes);
+        let indices = self.b.cast(Cast::SignExtend, picked, Type::I64);
+        let offsets = self.b.with_constant(Binary::Mul, indices, scale);
+        self.b.offset(anchor, offsets)
     }
 
-    /// Each lane's address as a scalar. An inactive lane gets that of an active one, of which there
-    /// must be one.
+    /// An inactive lane gets the address of an active one, of which there must be one.
     pub(super) fn lane_addresses(
         &mut self,
         address: Value,
         part: usize,
         active: Option<Value>,
-    ) -> Vec<Value> {
+    ) -> LaneAddresses<'a> {
         let is_sure = |certainty| match certainty {
             Certainty::Low32 => Anchored::of(self.source, self.shapes, address).is_some(),
             other => other == Certainty::Exact,
@@ -175,41 +204,38 @@ impl Widener<'_> {
             && offsets[0] == 0
             && is_sure(*certainty)
         {
-            let base = self.base(address, part);
-            return offsets.iter().map(|&offset| self.b.offset_by(base, offset)).collect();
+            return LaneAddresses::Spaced(self.base(address, part), offsets);
         }
         let addresses = self.addresses(address, part);
-        let (Addresses::Near(_, mut vector) | Addresses::Far(mut vector)) = addresses;
+        let mut vector = addresses.vector;
         if let Some(lanes) = active {
             let first = self.first_lane(active);
             let stand_in = self.b.extract(vector, first);
             let stand_in = self.b.splat(stand_in, self.lanes);
             vector = self.b.select(lanes, vector, stand_in);
         }
-        let address = |this: &mut Self, lane| match addresses {
-            Addresses::Near(anchor, _) => {
-                let offset = this.b.cast(Cast::SignExtend, lane, Type::I64);
-                this.b.offset(anchor, offset)
+        LaneAddresses::Spilled(addresses, self.spill(vector, 0))
+    }
+
+    pub(super) fn lane_address(&mut self, addresses: LaneAddresses, lane: u32) -> Value {
+        match addresses {
+            LaneAddresses::Spaced(base, offsets) => self.b.offset_by(base, offsets[lane as usize]),
+            LaneAddresses::Spilled(addresses, spilled) => {
+                let lane = self.b.constant(Type::I32, lane.into());
+                let picked = self.unspill(spilled, lane);
+                self.pointers(addresses, picked, 0)
             }
-            Addresses::Far(_) => lane,
-        };
-        self.scalars(vector).into_iter().map(|lane| address(self, lane)).collect()
+        }
     }
+}
 
-    /// A vector's lanes, read back from memory: loads are cheaper than extractions.
-    fn scalars(&mut self, vector: Value) -> Vec<Value> {
-        let element = self.b.ty(vector).element();
-        let spill = self.spill();
-        self.b.store(spill, vector, 64);
-        let read = |lane| {
-            let address = self.b.offset_by(spill, i64::from(lane * element.bytes()));
-            self.b.op(Op::Load { align: element.bytes(), volatile: true }, element, &[address])
-        };
-        (0..self.lanes).map(read).collect()
-    }
-
-    /// Memory that may be read at any time, and holds nothing for long.
-    pub(super) fn spill(&mut self) -> Value {
-        self.b.op(Op::Stack(SPILL_BYTES), Type::POINTER, &[])
+/// An offset as a value times a constant. A constant has no value.
+fn factored(function: &Function, offset: Value) -> (Option<Value>, i64) {
+    let inst = &function[offset];
+    match (&inst.op, inst.args.get(1).and_then(|&it| function.constant(it))) {
+        (Op::Constant(bytes), _) => (None, *bytes),
+        (Op::Binary(Binary::Mul), Some(factor)) => (Some(inst.args[0]), factor),
+        (Op::Binary(Binary::Shl), Some(by @ 0..32)) => (Some(inst.args[0]), 1 << by),
+        _ => (Some(offset), 1),
     }
 }

@@ -33,6 +33,9 @@ impl Widener<'_> {
         {
             return self.divide_vectors(value, operation, part, mask);
         }
+        if let Some(half) = self.half_of_product(value, part) {
+            return half;
+        }
         let operand = |(place, &arg): (usize, &Value)| match inst.op {
             Op::Select | Op::Offset if place == 0 => self.natural(arg, part),
             _ => self.vector(arg, part),

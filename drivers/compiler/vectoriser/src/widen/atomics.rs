@@ -39,11 +39,13 @@ impl Widener<'_> {
 
     fn in_every_lane(&mut self, value: Value, part: usize, operands: Value) -> Value {
         let addresses = self.lane_addresses(self.source[value].args[0], part, None);
-        let update = |(lane, address)| {
+        let lanes = 0..self.lanes;
+        let update = |lane| {
+            let address = self.lane_address(addresses, lane);
             let operand = self.b.lane(operands, lane);
             self.update(value, address, operand)
         };
-        let olds: Vec<Value> = (0..).zip(addresses).map(update).collect();
+        let olds: Vec<Value> = lanes.map(update).collect();
         self.assemble(&olds)
     }
 
@@ -82,7 +84,7 @@ impl Widener<'_> {
     }
 
     /// One scalar operation, giving the old value.
-    fn update(&mut self, value: Value, address: Value, operand: Value) -> Value {
+    pub(super) fn update(&mut self, value: Value, address: Value, operand: Value) -> Value {
         let inst = &self.source[value];
         let Op::Atomic { operation } = inst.op else { unreachable!("an atomic") };
         // One thread runs a whole group, so its own memory needs no lock.

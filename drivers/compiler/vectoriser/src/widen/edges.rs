@@ -83,17 +83,22 @@ impl Widener<'_> {
         }
         let is_only_edge = self.source[from].edges.iter().filter(|it| it.to == to).count() == 1;
         self.pass(from, edge, taken, if is_only_edge { present } else { taken });
-        for (part, variable) in self.targets[&node.index()].arrived.clone().into_iter().enumerate()
-        {
-            let (before, more) = (self.b.get(variable), self.part_mask(taken, part));
-            let after = self.b.binary(Binary::Or, before, more);
-            self.b.set(variable, after);
-        }
+        self.arrive(node, taken);
         let is_emptied = |header: Block| {
             !self.flow.contains(header, to) && self.scopes.top(Node::Block(header)) == scope
         };
         if together && let Some(open) = self.open_loops.iter().find(|it| is_emptied(it.header)) {
             self.b.jump(open.after);
+        }
+    }
+
+    /// Adds lanes to those that a node will run for.
+    pub(super) fn arrive(&mut self, node: Node, taken: &Mask) {
+        for (part, variable) in self.targets[&node.index()].arrived.clone().into_iter().enumerate()
+        {
+            let (before, more) = (self.b.get(variable), self.part_mask(taken, part));
+            let after = self.b.binary(Binary::Or, before, more);
+            self.b.set(variable, after);
         }
     }
 
@@ -118,7 +123,12 @@ impl Widener<'_> {
         }
     }
 
-    fn assign(&mut self, variable: Variable, mut value: Value, condition: Option<Value>) {
+    pub(super) fn assign(
+        &mut self,
+        variable: Variable,
+        mut value: Value,
+        condition: Option<Value>,
+    ) {
         if let Some(condition) = condition {
             let old = self.b.get(variable);
             value = self.b.select(condition, value, old);

@@ -3,9 +3,16 @@
 use super::addresses::Addresses;
 use super::mask::Mask;
 use super::{Forms, Widener};
-use crate::ir::{Binary, Cast, Op, Predicate, Type, Value};
+use crate::ir::{Binary, Op, Predicate, Type, Value};
 
 pub type LaneBody<'a, T> = &'a mut dyn FnMut(&mut T, Value) -> Vec<Value>;
+
+/// A vector whose lanes are to be read one by one, which is cheapest from memory.
+#[derive(Clone, Copy)]
+pub struct Spilled {
+    vector: Value,
+    address: Option<Value>,
+}
 
 impl Widener<'_> {
     /// A loop over the active lanes, in order, that collects the body's results into vectors.
@@ -45,14 +52,35 @@ impl Widener<'_> {
     }
 
     pub(super) fn address_in(&mut self, addresses: Addresses, lane: Value) -> Value {
-        match addresses {
-            Addresses::Near(anchor, offsets) => {
-                let offset = self.b.extract(offsets, lane);
-                let offset = self.b.cast(Cast::SignExtend, offset, Type::I64);
-                self.b.offset(anchor, offset)
-            }
-            Addresses::Far(pointers) => self.b.extract(pointers, lane),
+        let picked = self.b.extract(addresses.vector, lane);
+        self.pointers(addresses, picked, 0)
+    }
+
+    /// Puts a vector in memory, where it stays until the next with the same `number`.
+    pub(super) fn spill(&mut self, vector: Value, number: u32) -> Spilled {
+        let ty = self.b.ty(vector);
+        if ty.lanes == 1 || !ty.is_packable() {
+            return Spilled { vector, address: None };
         }
+        let address = self.spill_memory(number);
+        self.b.store(address, vector, 64);
+        Spilled { vector, address: Some(address) }
+    }
+
+    pub(super) fn unspill(&mut self, spilled: Spilled, lane: Value) -> Value {
+        let Some(address) = spilled.address else { return self.b.extract(spilled.vector, lane) };
+        let element = self.b.ty(spilled.vector).element();
+        let lane = self.b.resize(lane, Type::I64, false);
+        let offset = self.b.with_constant(Binary::Mul, lane, element.bytes().into());
+        let address = self.b.offset(address, offset);
+        // Were it not volatile, LLVM would turn the load back into an extraction.
+        self.b.op(Op::Load { align: element.bytes(), volatile: true }, element, &[address])
+    }
+
+    /// Room for any vector. It may be read at any time.
+    pub(super) fn spill_memory(&mut self, number: u32) -> Value {
+        let size = u64::from(8 * self.lanes.max(2));
+        self.b.op(Op::Stack { size, number: number + 1 }, Type::POINTER, &[])
     }
 
     pub(super) fn foreign(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {

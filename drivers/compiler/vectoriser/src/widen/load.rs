@@ -1,6 +1,6 @@
 //! Loads: contiguous where the addresses allow, by rows or by gathers otherwise.
 
-use super::addresses::Access;
+use super::addresses::{Access, LaneAddresses};
 use super::{Forms, Widener, shuffles};
 use crate::analysis::window::{ROW_BYTES, Window};
 use crate::ir::{Cast, Op, Type, Value};
@@ -11,7 +11,7 @@ impl Widener<'_> {
         let inst = &self.source[value];
         let mut address = self.base(inst.args[0], part);
         if let Some(any) = any {
-            let harmless = self.spill();
+            let harmless = self.spill_memory(0);
             let harmless = self.b.cast(Cast::Reinterpret, harmless, self.b.ty(address));
             address = self.b.select(any, address, harmless);
         }
@@ -26,9 +26,9 @@ impl Widener<'_> {
             Some(window) => {
                 let (start, usable) = self.window_start(access, &window);
                 let from_window = |this: &mut Self| this.load_window(access, &window, start);
-                self.either(usable, from_window, |this| this.load_scattered(access))
+                self.either(usable, from_window, |this| this.load_scattered(access, true))
             }
-            None => self.load_scattered(access),
+            None => self.load_scattered(access, false),
         };
         for member in &group.members {
             let (word, ty) = (words[member.word], self.source[member.access].ty);
@@ -60,17 +60,16 @@ impl Widener<'_> {
         window.places.iter().map(word).collect()
     }
 
-    fn load_scattered(&mut self, access: Access) -> Vec<Value> {
+    /// A gather instruction is no faster than a load for each lane, but it is shorter, and takes a
+    /// mask. So it is used under one, and where the code is `rare`.
+    pub(super) fn load_scattered(&mut self, access: Access, rare: bool) -> Vec<Value> {
         let Access { group, part, active } = access;
         let ty = group.word.with_lanes(self.lanes);
         let size = group.word.bytes();
-        if self.machine.fast_gather
-            && size >= 4
-            && group.words.len() == 1
-            && group.word.is_packable()
-        {
+        let gathers = self.machine.has_gather && (rare || active.is_some());
+        if gathers && size >= 4 && group.words.len() == 1 && group.word.is_packable() {
             let addresses = self.addresses(group.address, part);
-            let pointers = self.pointers(addresses, group.start);
+            let pointers = self.pointers(addresses, addresses.vector, group.start);
             let mask =
                 active.unwrap_or_else(|| self.b.constant(Type::BOOL.with_lanes(self.lanes), 1));
             return vec![self.b.op(
@@ -82,12 +81,12 @@ impl Widener<'_> {
         let any = active.map(|active| self.any(active));
         self.when(any, &vec![ty; group.words.len()], |this| {
             let addresses = this.lane_addresses(group.address, part, active);
-            this.load_lanes(access, &addresses)
+            this.load_lanes(access, addresses)
         })
     }
 
     /// Loads rows of neighbouring words from each lane's address, and transposes them.
-    fn load_lanes(&mut self, access: Access, addresses: &[Value]) -> Vec<Value> {
+    fn load_lanes(&mut self, access: Access, addresses: LaneAddresses) -> Vec<Value> {
         let group = access.group;
         let size = group.word.bytes();
         let end = group.words.last().map_or(0, |last| last + 1);
@@ -99,7 +98,8 @@ impl Widener<'_> {
                 if wanted.count() > 1 && self.lanes >= per_row { per_row.min(end) } else { 1 };
             let first = word.min(end - length);
             let from = group.start + i64::from(first * size);
-            let rows = addresses.iter().map(|&address| {
+            let rows = (0..self.lanes).map(|lane| {
+                let address = self.lane_address(addresses, lane);
                 let address = self.b.offset_by(address, from);
                 self.b.load(group.word.with_lanes(length), address, group.align.min(size))
             });

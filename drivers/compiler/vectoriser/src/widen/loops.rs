@@ -4,7 +4,7 @@ use super::Widener;
 use super::mask::Mask;
 use crate::analysis::flow::Node;
 use crate::analysis::shape::Axes;
-use crate::ir::{Block, Foreign, Op, Predicate, Type, Variable};
+use crate::ir::{Block, Variable};
 
 #[derive(Clone)]
 pub struct OpenLoop {
@@ -19,39 +19,18 @@ pub struct OpenLoop {
 
 impl Widener<'_> {
     pub(super) fn whole_loop(&mut self, header: Block, mask: &Mask) {
-        let retries = self.flow.body(header).any(|block| {
-            let mut ops = self.source[block].insts.iter().map(|&inst| &self.source[inst].op);
-            self.flow.innermost(block) == Some(header)
-                && ops.any(|op| matches!(op, Op::Foreign { kind: Foreign::CompareExchange, .. }))
-        });
-        let is_alone = self.lanes == 1 || self.plan.has_sub_groups;
-        if retries && !is_alone && self.scopes.splits(Node::Loop(header)) {
+        if self.region.serial_loops.contains(&header) {
             self.loop_for_each_lane(header, mask);
         } else {
             self.loop_in_step(header, mask);
         }
     }
 
-    /// In step, the lanes of a compare-and-exchange loop would make one another fail. Regions with
-    /// such a loop have a tile of one part.
-    fn loop_for_each_lane(&mut self, header: Block, mask: &Mask) {
-        let cells = self.cells(header).into_iter().flat_map(|cell| cell.pieces).flatten();
-        let initial: Vec<_> = cells.map(|variable| (variable, self.b.get(variable))).collect();
-        let active = self.part_mask(mask, 0);
-        self.each_lane(Some(active), &[], &mut |this, lane| {
-            initial.iter().for_each(|&(variable, value)| this.b.set(variable, value));
-            let numbers = this.b.constants(Type::I32, 0..this.lanes.into());
-            let lane = this.b.splat(lane, this.lanes);
-            let alone = this.b.compare(Predicate::Equal, numbers, lane);
-            this.loop_in_step(header, &Mask::partial(vec![alone]).nonempty());
-            Vec::new()
-        });
-    }
-
     fn loop_in_step(&mut self, header: Block, mask: &Mask) {
         let [head, after] = [self.b.block(), self.b.block()];
         let mut open = OpenLoop { header, after, head, live: Vec::new(), unmasked_head: None };
         let mut mask = mask.clone();
+        self.open_streams(header);
         if self.scopes.splits(Node::Loop(header)) {
             for part in 0..self.tile.parts() {
                 let lanes = self.part_mask(&mask, part);

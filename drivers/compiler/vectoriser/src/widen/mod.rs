@@ -10,9 +10,12 @@ mod lanes;
 mod load;
 mod loops;
 mod mask;
+mod products;
+mod serial;
 mod shuffles;
 mod slots;
 mod store;
+mod streams;
 
 use std::collections::HashMap;
 
@@ -85,6 +88,7 @@ pub struct Widener<'a> {
     results: HashMap<(Value, usize), Vec<Value>>,
     targets: HashMap<usize, edges::Target>,
     open_loops: Vec<loops::OpenLoop>,
+    queues: HashMap<Value, streams::Queue>,
     /// Where the packet's code ends.
     done: Block,
     /// The instructions that may still be spent on unmasked copies.
@@ -118,6 +122,7 @@ impl<'a> Widener<'a> {
             results: HashMap::new(),
             targets: HashMap::new(),
             open_loops: Vec::new(),
+            queues: HashMap::new(),
             done,
             budget: CODE_BUDGET,
         }
@@ -141,6 +146,9 @@ impl<'a> Widener<'a> {
         let axes = match inst.op {
             Op::Fence | Op::Foreign { kind: crate::ir::Foreign::Fence, .. } => Axes::NONE,
             Op::Save(slot) => return self.save(slot, inst.args[0]),
+            _ if self.region.streams.contains_key(&value) => {
+                return self.load_from_stream(value, mask);
+            }
             _ => self.shapes[value].axes,
         };
         for part in self.tile.distinct(axes) {

@@ -111,7 +111,8 @@ impl Widener<'_> {
         let addresses = self.lane_addresses(group.address, access.part, None);
         for (columns, numbers) in words.chunks(per_row).zip(group.words.chunks(per_row)) {
             let stacked = shuffles::interleave(self.b, columns.to_vec(), per_row as u32);
-            for (lane, &address) in addresses.iter().enumerate() {
+            for lane in 0..self.lanes as usize {
+                let address = self.lane_address(addresses, lane as u32);
                 let (vector, first) = (stacked[lane % per_row], (lane - lane % per_row) as i32);
                 let row = self.b.shuffle(vector, vector, first..first + per_row as i32);
                 let from = group.start + i64::from(numbers[0] * group.word.bytes());
@@ -132,7 +133,7 @@ impl Widener<'_> {
             let mask =
                 active.unwrap_or_else(|| self.b.constant(Type::BOOL.with_lanes(self.lanes), 1));
             for (&word, &vector) in group.words.iter().zip(words) {
-                let pointers = self.pointers(addresses, from(word));
+                let pointers = self.pointers(addresses, addresses.vector, from(word));
                 self.b.op(Op::MaskedStore { align }, Type::VOID, &[pointers, vector, mask]);
             }
             return Vec::new();

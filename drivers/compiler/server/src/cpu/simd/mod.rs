@@ -67,7 +67,7 @@ fn machine(target: &Target) -> Machine {
         registers: if has_avx512 { 32 } else { 16 },
         mask_registers: has_avx512,
         masked_bytes: masked_bytes.map(|(_, bytes)| bytes),
-        fast_gather: has_avx512,
+        has_gather: has_avx512,
     }
 }
 

@@ -117,7 +117,7 @@ impl Emitter<'_> {
             Op::Constants(lanes) => self.constant(inst.ty, lanes),
             Op::Symbol(handle) => self.handles[*handle as usize],
             Op::Parameter(index) => self.parameters[*index as usize],
-            Op::Stack(size) => self.b.alloca(self.module.int(8).array(*size), 128),
+            Op::Stack { size, .. } => self.b.alloca(self.module.int(8).array(*size), 128),
             Op::Poison => self.ty(inst.ty).poison(),
             op => unreachable!("{op:?} is used before it is defined"),
         };

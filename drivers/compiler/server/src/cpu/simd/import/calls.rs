@@ -79,6 +79,12 @@ impl Importer {
 
     fn intrinsic(&mut self, call: Value, stem: &str) -> Result<Option<Pieces>> {
         let mut arguments = call.arguments();
+        // As a clamp and a difference, it can keep an index contiguous.
+        if stem == "usub.sat" && call.ty().is_integer() {
+            let [a, b] = [self.scalar(arguments[0])?, self.scalar(arguments[1])?];
+            let clamped = self.b.binary(Binary::UMax, a, b);
+            return Ok(Some(vec![self.b.binary(Binary::Sub, clamped, b)]));
+        }
         let op = if let Some(signature) = intrinsics::signature(stem) {
             let immediate = signature.immediate_bits.and_then(|_| arguments.pop()?.integer());
             Op::Intrinsic(stem.into(), immediate.map(|it| it.unsigned_abs() as u32))
