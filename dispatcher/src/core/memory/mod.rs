@@ -1,21 +1,24 @@
 //! Buffers, sub-buffers, images and pipes.
 
+mod addresses;
 mod coherence;
 mod format;
 mod image;
+mod mappings;
 mod region;
 mod storage;
 mod validity;
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use clutch_driver_api::{abi, host};
 use opencl_sys::*;
 
+pub use addresses::Addresses;
 pub use coherence::{HOST, Move};
 pub use format::Format;
 pub use image::Image;
+pub use mappings::{Mapping, Mappings};
 pub use region::Region;
 pub use storage::{PerSite, Storage};
 pub use validity::Copies;
@@ -266,80 +269,5 @@ impl Memory {
             }
         };
         Ok(self.objects.get_or_make(index, make)?.handle())
-    }
-}
-
-impl Drop for Memory {
-    fn drop(&mut self) {
-        if self.has_fixed_address() && self.parent.is_none() {
-            self.context.addresses.remove(self);
-        }
-    }
-}
-
-/// The mapped regions of a memory object, by the address that the application has.
-#[derive(Default)]
-pub struct Mappings(HashMap<usize, Vec<Mapping>>);
-
-#[derive(Clone, Copy)]
-pub struct Mapping {
-    pub region: Region,
-    pub writes: bool,
-}
-
-impl Mappings {
-    pub fn count(&self) -> usize {
-        self.0.values().map(Vec::len).sum()
-    }
-
-    pub fn add(&mut self, address: usize, mapping: Mapping) {
-        self.0.entry(address).or_default().push(mapping);
-    }
-
-    pub fn remove(&mut self, address: usize) -> Option<Mapping> {
-        let alike = self.0.get_mut(&address)?;
-        let mapping = alike.pop();
-        if alike.is_empty() {
-            self.0.remove(&address);
-        }
-        mapping
-    }
-}
-
-/// The buffers that have `CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT`, by site and device address.
-#[derive(Default)]
-pub struct Addresses(Lock<BTreeMap<(usize, u64), Weak<Memory>>>);
-
-impl Memory {
-    pub fn has_fixed_address(&self) -> bool {
-        let root = self.parent.as_deref().unwrap_or(self);
-        root.properties.starts_with(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into()])
-    }
-
-    fn address_keys(&self) -> Result<Vec<(usize, u64)>> {
-        (0..self.context.sites.len()).map(|site| Ok((site, self.device_address(site)?))).collect()
-    }
-}
-
-impl Addresses {
-    pub fn add(&self, memory: &Arc<Memory>) -> Result<()> {
-        let keys = memory.address_keys()?.into_iter().filter(|&(_, address)| address != 0);
-        self.0.lock().extend(keys.map(|key| (key, Arc::downgrade(memory))));
-        Ok(())
-    }
-
-    fn remove(&self, memory: &Memory) {
-        for key in memory.address_keys().unwrap_or_default() {
-            self.0.lock().remove(&key);
-        }
-    }
-
-    /// The buffer that `address` is in at `site`, and the offset there.
-    pub fn find(&self, site: usize, address: u64) -> Option<(Arc<Memory>, u64)> {
-        let all = self.0.lock();
-        let (&(_, start), memory) = all.range((site, 0)..=(site, address)).next_back()?;
-        let memory = memory.upgrade()?;
-        drop(all);
-        (address - start <= memory.size as u64).then_some((memory, address - start))
     }
 }
