@@ -134,3 +134,22 @@ fn the_example_splits_a_job_over_all_devices() {
     );
     assert!(output.ends_with("1048576 numbers in all (correct)\n"), "{output}");
 }
+
+#[test]
+fn devices_are_ordered_as_configured_and_a_world_writable_driver_is_skipped() {
+    let dir = scratch_dir();
+    let [_, shorter] = ["longer", "shorter"].map(|name| variant(name, dir.path()));
+    let expect = |child: Child, names: &[&str]| {
+        child
+            .env("CLUTCH_DRIVER_PATH", dir.path())
+            .run(|| assert_eq!(device_names(), names))
+            .success();
+    };
+    expect(Child::named("by file"), &["longer", "shorter"]);
+    expect(
+        Child::named("ordered").env("CLUTCH_DEVICES_ORDER", "gpu:SHORT"),
+        &["shorter", "longer"],
+    );
+    fs::set_permissions(shorter, std::os::unix::fs::PermissionsExt::from_mode(0o757)).unwrap();
+    expect(Child::named("writable"), &["longer"]);
+}
