@@ -48,11 +48,14 @@ BUILTIN WIDE(D) upsample(V high, U low) {
     return CAST(D, CAST(UNSIGNED(D), high) << BITS(T) | CAST(UNSIGNED(D), low));
 }
 #elif IS_UNSIGNED(T)
-// SIMD units multiply 32 bits by 32 at most.
+// SIMD units multiply 32 bits by 32 at most. Were this inlined here, LLVM would see a 128-bit product in `mul_hi`,
+// and make it one lane at a time.
+static BUILTIN V low_product(V x, V y) { return (x & UINT_MAX) * (y & UINT_MAX); }
+
 BUILTIN V mul_hi(V x, V y) {
-    V x0 = x & UINT_MAX, x1 = x >> 32, y0 = y & UINT_MAX, y1 = y >> 32;
-    V first = x1 * y0 + (x0 * y0 >> 32), second = x0 * y1 + (first & UINT_MAX);
-    return x1 * y1 + (first >> 32) + (second >> 32);
+    V first = low_product(x >> 32, y) + (low_product(x, y) >> 32);
+    V second = low_product(x, y >> 32) + (first & UINT_MAX);
+    return low_product(x >> 32, y >> 32) + (first >> 32) + (second >> 32);
 }
 
 BUILTIN V mad_sat(V x, V y, V z) {

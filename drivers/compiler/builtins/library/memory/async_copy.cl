@@ -3,18 +3,21 @@
 // variants: T=char T=uchar T=short T=ushort T=int T=uint T=long T=ulong T=half T=float T=double
 #include "group/items.h"
 
-#define EACH_OWN(i, count) for (uint i = item_number(); i < (count); i += item_count())
+// All work-items go round the loop together, which keeps it uniform.
+#define EACH_OWN(i, count)                                                                           \
+    for (int first = 0, items = item_count(), own = item_number(), i; first < (count); first += items) \
+        if (i = first + own, i < (count))
 
 // Contiguous copies go by components, which keeps neighbouring work-items on neighbouring addresses.
 #define COPIES(V, To, From, to_index, from_index)                                                    \
     BUILTIN event_t async_work_group_copy(To V *to, const From V *from, size_t count, event_t event) { \
-        EACH_OWN(i, (uint)count * (uint)(sizeof(V) / sizeof(T)))                                     \
+        EACH_OWN(i, (int)count * (int)(sizeof(V) / sizeof(T)))                                       \
             ((To T *)to)[i] = ((const From T *)from)[i];                                             \
         return event;                                                                                \
     }                                                                                                \
     BUILTIN event_t async_work_group_strided_copy(To V *to, const From V *from, size_t count, size_t stride, \
                                                   event_t event) {                                   \
-        EACH_OWN(i, (uint)count) ((To Whole(V) *)to)[to_index] = ((const From Whole(V) *)from)[from_index]; \
+        EACH_OWN(i, (int)count) ((To Whole(V) *)to)[to_index] = ((const From Whole(V) *)from)[from_index]; \
         return event;                                                                                \
     }
 // A vector of three is copied as one of four.
