@@ -76,8 +76,11 @@ unsafe extern "C" fn touch_local(
     let ([x, y, z], [width, height, _]) = (item.local_id, range.local_size);
     let now = Stamp::new(time, (z * height + y) * width + x, site);
     let mut race = None;
-    for cell in cells {
-        race = cell.touch(now, touch).or(race);
+    // The bytes of an access mostly have one history, which is then judged once.
+    for alike in cells.chunk_by_mut(|one, other| one == other) {
+        let mut cell = alike[0];
+        race = race.or(cell.touch(now, touch));
+        alike.fill(cell);
     }
     if let Some((kind, other)) = race {
         let fault = Fault::new(kind, site, object, offset, access_size);
@@ -102,7 +105,7 @@ unsafe fn report(worker: &Worker, item: &WorkItem, mut fault: Fault) {
 }
 
 /// When, by whom and where a byte was touched. Zero means never.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Stamp(u64);
 
 impl Stamp {
@@ -136,7 +139,7 @@ impl Stamp {
 }
 
 /// The history of one byte of local memory.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Cell {
     written: Stamp,
     read: Stamp,
