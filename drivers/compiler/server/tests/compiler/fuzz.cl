@@ -25,3 +25,11 @@ kernel void k(read_only image2d_t in, write_only image3d_t out, read_only pipe i
     read_pipe(places, &x);
     write_imageui(out, (int4)x, convert_uint4_sat_rte(read_imagef(in, sampler, get_image_dim(in))));
 }
+
+global int total;
+global int *global place = &total;
+kernel void k(queue_t queue, int size) {
+    clk_event_t done;
+    enqueue_kernel(queue, 0, ndrange_1D(size), 0, NULL, &done, ^(local void *room) { *place += size; }, 4u);
+    release_event(done);
+}

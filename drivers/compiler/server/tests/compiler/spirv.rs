@@ -27,6 +27,14 @@ fn module(fill: impl FnOnce(&mut Builder, Word)) -> Vec<u8> {
     builder.module().assemble().into_iter().flat_map(u32::to_le_bytes).collect()
 }
 
+fn global(builder: &mut Builder, class: StorageClass, held: Word) -> Word {
+    let (pointer, variable) = (builder.type_pointer(None, class, held), builder.id());
+    let declaration =
+        Instruction::new(Op::Variable, Some(pointer), Some(variable), vec![class.into()]);
+    builder.module_mut().types_global_values.push(declaration);
+    variable
+}
+
 /// Its kernel has a local array of twice as many ints as a constant says, by default 3.
 pub fn specialisable() -> Vec<u8> {
     module(|builder, int| {
@@ -45,15 +53,7 @@ pub fn specialisable() -> Vec<u8> {
             sum,
         ));
         let array = builder.type_array(int, length);
-        let (pointer, variable) =
-            (builder.type_pointer(None, StorageClass::Workgroup, array), builder.id());
-        let declaration = Instruction::new(
-            Op::Variable,
-            Some(pointer),
-            Some(variable),
-            vec![StorageClass::Workgroup.into()],
-        );
-        builder.module_mut().types_global_values.push(declaration);
+        let variable = global(builder, StorageClass::Workgroup, array);
         builder.load(array, None, variable, None, []).unwrap();
     })
 }
@@ -85,6 +85,23 @@ fn either_byte_order_is_read() {
     let mut module = specialisable();
     module.chunks_mut(4).for_each(<[u8]>::reverse);
     assert_eq!(build(&Bench::new(), module, vec![]).unwrap().kernels()[0].name, "k");
+}
+
+#[test]
+fn a_built_in_variable_may_have_any_storage_class() {
+    let bench = Bench::new();
+    for class in [StorageClass::Input, StorageClass::UniformConstant, StorageClass::CrossWorkgroup]
+    {
+        let module = module(|builder, int| {
+            let (ids, one) = (builder.type_vector(int, 3), builder.constant_bit32(int, 1));
+            let variable = global(builder, class, ids);
+            builder.decorate(variable, Decoration::BuiltIn, [BuiltIn::GlobalInvocationId.into()]);
+            let pointer = builder.type_pointer(None, class, int);
+            let second = builder.access_chain(pointer, None, variable, [one]).unwrap();
+            builder.load(int, None, second, None, []).unwrap();
+        });
+        build(&bench, module, vec![]).unwrap();
+    }
 }
 
 #[test]

@@ -78,14 +78,15 @@ impl<'a> Reader<'a> {
             (Op::TypeOpaque, _) => Type::Struct { members: Rc::new([]), packed: false },
             (Op::TypePointer, &[class, to]) => Type::Pointer { space: address_space(class)?, to },
             (Op::TypeFunction, _) => Type::Function(inner(0)?),
-            (Op::TypeImage, &[_, shape @ (0..=2 | 5), depth, arrayed, 0, _, _, qualifier]) => {
-                Type::Image(Image {
-                    shape,
-                    depth: depth == 1,
-                    arrayed: arrayed == 1,
-                    access: access(qualifier)?,
-                })
-            }
+            (
+                Op::TypeImage,
+                &[_, shape @ (0..=2 | 5), depth, arrayed, 0, _, _, ref qualifier @ ..],
+            ) => Type::Image(Image {
+                shape,
+                depth: depth == 1,
+                arrayed: arrayed == 1,
+                access: access(qualifier.first().copied().unwrap_or(0))?,
+            }),
             (Op::TypeSampler, _) => Type::Sampler,
             (Op::TypeSampledImage, _) => Type::SampledImage,
             (Op::TypePipe, &[qualifier]) => Type::Pipe(access(qualifier)?),

@@ -35,6 +35,12 @@ impl Body<'_, '_> {
             Op::SatConvertUToS => self.convert(value?, false, true)?,
             Op::ConvertPtrToU => self.cast("ptrtoint", &value?, &to),
             Op::ConvertUToPtr => self.cast("inttoptr", &value?, &to),
+            Op::Bitcast
+                if to.space().is_some()
+                    && value.as_ref().is_ok_and(|value| value.of.space().is_some()) =>
+            {
+                value?
+            }
             Op::PtrCastToGeneric | Op::GenericCastToPtr | Op::Bitcast => {
                 self.reinterpret(&value?, &to)
             }

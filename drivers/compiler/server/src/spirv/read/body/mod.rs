@@ -73,16 +73,28 @@ impl<'r, 'a> Body<'r, 'a> {
         ];
         for family in families {
             if let Some(value) = family(self)? {
-                let is_sound = value.of == self.result
-                    || value.of.to_string() == self.result.to_string()
-                    || self.result == Type::Void;
-                return match is_sound {
-                    true => Ok(Value { of: self.result.clone(), ..value }),
-                    false => Err(format!("the result is {}, not {}", value.of, self.result)),
-                };
+                return self.as_result(value);
             }
         }
         Err("this instruction is not supported".into())
+    }
+
+    fn as_result(&self, value: Value) -> Result<Value> {
+        let of = match (&value.of, &self.result) {
+            // A built-in variable is private here, whichever storage class the module gives it.
+            (&Type::Pointer { space, .. }, &Type::Pointer { to, .. }) => {
+                Type::Pointer { space, to }
+            }
+            (made, wanted)
+                if made == wanted
+                    || *wanted == Type::Void
+                    || made.to_string() == wanted.to_string() =>
+            {
+                wanted.clone()
+            }
+            (made, wanted) => return Err(format!("the result is {made}, not {wanted}")),
+        };
+        Ok(Value { of, ..value })
     }
 
     /// The value of an operation on constants.
