@@ -1,6 +1,6 @@
 //! Builds the function around the regions: the loops over work-groups and over their tiles.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::mem::offset_of;
 
 use clutch_launch::Range;
@@ -10,6 +10,7 @@ use crate::ir::{Binary, Block, Builder, Exit, Op, Predicate, Query, Type, Value,
 use crate::plan::layout::Order;
 use crate::plan::tile::{CODE_BUDGET, Tile};
 use crate::plan::{Plan, Region};
+use crate::tally::{self, Tally};
 use crate::widen::{Group, Packet, Widener};
 
 /// Up to here records go on the stack, where LLVM can keep them in registers.
@@ -29,9 +30,14 @@ pub fn build(plan: &Plan, machine: &Machine) -> (crate::ir::Function, Scratch) {
     let mut b = Builder::new();
     b.function.parameters = plan.regions[0].function.parameters.clone();
     let mut index = b.function.parameters.len() as u32..;
-    let [range, scratch, first, end] = [Type::POINTER, Type::POINTER, Type::I64, Type::I64]
+    let [range, mut scratch, first, end] = [Type::POINTER, Type::POINTER, Type::I64, Type::I64]
         .map(|ty| b.op(Op::Parameter(index.next().unwrap_or(0)), ty, &[]));
     let mut size = records_size(plan);
+    let mut tallies = BTreeMap::new();
+    for (&buffer, &update) in &plan.accumulators {
+        tallies.insert(buffer, Tally::new(&mut b, buffer, update, scratch));
+        scratch = b.offset_by(scratch, tally::CAPACITY);
+    }
     let on_stack = size.per_item == 0 && size.fixed <= STACK_RECORDS;
     let records = match on_stack {
         true => {
@@ -39,9 +45,11 @@ pub fn build(plan: &Plan, machine: &Machine) -> (crate::ir::Function, Scratch) {
         }
         false => scratch,
     };
+    size.fixed += tallies.len() as u64 * tally::CAPACITY as u64;
     let unset = b.poison(Type::I32);
     let next = b.variable(unset);
-    let group = Group { queries: HashMap::new(), slots: Vec::new(), next };
+
+    let group = Group { queries: HashMap::new(), slots: Vec::new(), next, tallies };
     let rows = [unset; 2];
     let mut launcher = Launcher { b, plan, machine, range, records, group, rows };
     launcher.groups(first, end);
@@ -49,7 +57,7 @@ pub fn build(plan: &Plan, machine: &Machine) -> (crate::ir::Function, Scratch) {
 }
 
 fn records_size(plan: &Plan) -> Scratch {
-    let Plan { layout, regions, record } = plan;
+    let Plan { layout, regions, record, .. } = plan;
     let extent = |axis| layout.extent(axis).map(u64::from);
     let count = match (extent(0), extent(1), extent(2)) {
         _ if regions.len() == 1 => regions[0].tile.parts() as u64,
@@ -145,6 +153,7 @@ impl Launcher<'_> {
         }
         b.jump(head);
         b.switch_to(finished);
+        self.group.tallies.values().for_each(|tally| tally.finish(b, self.machine.lanes()));
         b.exit(Exit::Return, Vec::new());
     }
 

@@ -12,6 +12,7 @@ mod machine;
 mod passes;
 mod plan;
 mod report;
+mod tally;
 mod widen;
 
 use std::fmt;

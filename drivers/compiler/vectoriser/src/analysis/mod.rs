@@ -1,6 +1,7 @@
 //! Facts about a function. No analysis changes it.
 
 pub mod address;
+pub mod atomics;
 pub mod flow;
 pub mod groups;
 pub mod guard;

@@ -141,7 +141,8 @@ impl Builder {
         let constant = |index: usize| self.function.constant(*inst.args.get(index)?);
         let first = *inst.args.first()?;
         let folded = match (&inst.op, constant(0), constant(1)) {
-            _ if inst.ty.bits() > 64 => return None,
+            (Op::Binary(Shl), Some(0), _) => 0,
+            (Op::Binary(Add | Mul), Some(_), Some(_)) if inst.ty.bits() > 64 => return None,
             (Op::Binary(Add), Some(a), Some(b)) => a.wrapping_add(b),
             (Op::Binary(Mul), Some(a), Some(b)) => a.wrapping_mul(b),
             (Op::Binary(And), Some(a), Some(b)) => a & b,
@@ -157,6 +158,7 @@ impl Builder {
             (Op::Cast(Cast::Truncate | Cast::SignExtend) | Op::Splat, Some(bits), _)
             | (Op::Cast(Cast::ZeroExtend), Some(bits @ 0..), _) => bits,
             (Op::Extract, ..) if self.ty(first).lanes == 1 => return Some(first),
+            (Op::Extract, Some(bits), _) => bits,
             (Op::Extract, ..) if self.function[first].op == Op::Splat => {
                 return Some(self.function[first].args[0]);
             }

@@ -106,6 +106,8 @@ pub struct Parameter {
     pub small: bool,
     /// Its memory is reached through no other parameter.
     pub distinct: bool,
+    /// It is a buffer that no other parameter overlaps, though other threads may use it.
+    pub is_sole_view: bool,
 }
 
 #[derive(Clone, Debug, Default)]

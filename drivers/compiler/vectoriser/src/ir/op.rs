@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Type;
+
 /// What an instruction does. Its operands are in [`super::Inst::args`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -39,10 +41,11 @@ pub enum Op {
     Store {
         align: u32,
     },
-    /// `address, value`: an integer read-modify-write in the strongest order. Without an
-    /// operation it exchanges.
+    /// `address, value`: an integer read-modify-write that is relaxed or else in the strongest
+    /// order. Without an operation it exchanges.
     Atomic {
         operation: Option<Binary>,
+        relaxed: bool,
     },
     /// No access may be moved across it.
     Fence,
@@ -135,6 +138,19 @@ pub enum Binary {
 impl Binary {
     pub fn is_division(self) -> bool {
         matches!(self, Self::UDiv | Self::SDiv | Self::URem | Self::SRem)
+    }
+
+    /// For an atomic operation, the one that makes a single operand of two, and the operand that
+    /// changes nothing.
+    pub fn accumulation(self, ty: Type) -> (Self, i64) {
+        let sign = 1i64 << (ty.bits() - 1);
+        match self {
+            Self::Sub => (Self::Add, 0),
+            Self::And | Self::UMin => (self, -1),
+            Self::SMax => (self, sign),
+            Self::SMin => (self, !sign),
+            _ => (self, 0),
+        }
     }
 
     pub fn is_signed(self) -> bool {

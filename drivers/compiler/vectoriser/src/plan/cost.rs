@@ -40,7 +40,7 @@ impl Region {
                     }
                 }
             }
-            Op::Atomic { operation: Some(_) } if is_scalar(inst.args[0]) => Form::Window(16),
+            Op::Atomic { operation: Some(_), .. } if is_scalar(inst.args[0]) => Form::Window(16),
             Op::Foreign { kind: Foreign::Fence, .. } => Form::Scalar,
             Op::Atomic { .. } | Op::Foreign { .. } if !is_scalar(value) => Form::EachLane,
             Op::Result(_) | Op::Position(_) | Op::Query(_) | Op::Freeze => Form::Free,
@@ -57,13 +57,16 @@ impl Region {
     /// The time for which an instruction keeps the core busy.
     pub fn work(&self, value: Value, lanes: u32, machine: &Machine) -> f64 {
         let inst = &self.function[value];
-        let registers = f64::from(machine.registers_for(inst.ty, lanes));
+        let types = inst.args.iter().chain([&value]).map(|&it| self.function[it].ty);
+        let data = types.filter(|ty| ty.address_space().is_none());
+        let registers =
+            f64::from(data.map(|ty| machine.registers_for(ty, lanes)).max().unwrap_or(1));
         match self.form(value, machine) {
             Form::Free => 0.0,
             Form::Scalar => 0.2,
             Form::Vector if is_slow(&inst.op) => 5.0 * registers,
             Form::Vector => 0.5 * registers,
-            Form::Window(steps) => 0.7 * steps as f64,
+            Form::Window(steps) => 0.7 * steps as f64 * registers,
             Form::Scattered(accesses) => 1.5 * f64::from(accesses * lanes),
             Form::Stream => 0.6 * f64::from(lanes),
             Form::EachLane => 4.0 * f64::from(lanes),
@@ -77,7 +80,7 @@ impl Region {
             inst.args.iter().chain([&value]).any(|&it| self.function[it].ty.is_float());
         match (self.form(value, machine), &inst.op) {
             (Form::Free | Form::Scalar, _) => 0.0,
-            (Form::Scattered(_) | Form::EachLane, _) => 20.0,
+            (Form::Scattered(_) | Form::EachLane, _) => 50.0,
             (Form::Window(_) | Form::Stream, _) => 5.0,
             (_, op) if is_slow(op) => 18.0,
             (_, Op::Binary(Binary::Mul)) => 8.0,

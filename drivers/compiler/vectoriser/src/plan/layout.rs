@@ -48,6 +48,13 @@ impl Layout {
         } else {
             found.push(layout(Order::Along(0), fitted(x)));
         }
+        let wide = Self { lanes: 2 * native, ..found[0] };
+        if needs.narrow_data
+            && request.tuning.lanes.is_none()
+            && wide.row_multiple().is_multiple_of(wide.lanes)
+        {
+            found.push(wide);
+        }
         for (dimension, size) in [(1, y), (2, z)].into_iter().filter(|&(_, size)| size >= 4) {
             found.push(layout(Order::Along(dimension), fitted(size)));
         }

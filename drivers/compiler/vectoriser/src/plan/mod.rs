@@ -7,7 +7,7 @@ pub mod record;
 mod serial;
 pub mod tile;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use cost::Form;
 use layout::{Layout, Order};
@@ -15,6 +15,7 @@ use needs::Needs;
 use record::Record;
 use tile::Tile;
 
+use crate::analysis::atomics::{self, Accumulators};
 use crate::analysis::flow::{Flow, Node};
 use crate::analysis::groups::Groups;
 use crate::analysis::guard::Guard;
@@ -35,6 +36,8 @@ pub struct Region {
     pub streams: Streams,
     /// The headers of the loops that run for one lane after another.
     pub serial_loops: BTreeSet<Block>,
+    /// For the last of a run of atomic operations, the run; for its other members, nothing.
+    pub atomic_runs: HashMap<Value, Vec<Value>>,
     pub guard: Option<Guard>,
     pub tile: Tile,
 }
@@ -44,6 +47,7 @@ pub struct Plan {
     pub layout: Layout,
     pub regions: Vec<Region>,
     pub record: Record,
+    pub accumulators: Accumulators,
 }
 
 impl Plan {
@@ -64,6 +68,10 @@ impl Plan {
             }
         }
         let (_, mut plan) = best.ok_or(Unsupported::new("no layout fits it"))?;
+        plan.accumulators = atomics::accumulators(&kernel);
+        for Region { function, shapes, atomic_runs, .. } in &mut plan.regions {
+            *atomic_runs = atomics::runs(function, |it| !shapes[function[it].args[0]].is_scalar());
+        }
         for region in plan.regions.iter_mut().filter(|_| plan.record.alive.is_none()) {
             if plan.layout.order != Order::Fused {
                 region.guard = Guard::of(&region.function, &region.flow, &region.shapes)
@@ -99,7 +107,7 @@ impl Plan {
         let regions: Vec<Region> = (functions.into_iter().zip(flows).zip(shapes))
             .map(|((function, flow), shapes)| {
                 let groups = Groups::of(&function, &shapes);
-                let (streams, serial_loops, guard) = Default::default();
+                let (streams, serial_loops, atomic_runs, guard) = Default::default();
                 let mut region = Region {
                     function,
                     flow,
@@ -107,6 +115,7 @@ impl Plan {
                     groups,
                     streams,
                     serial_loops,
+                    atomic_runs,
                     guard,
                     tile: Tile::SINGLE,
                 };
@@ -117,7 +126,7 @@ impl Plan {
             .collect();
         let loses_items = regions.iter().any(Region::may_lose_items);
         let record = Record::new(private_size, &slot_types, slots, loses_items, layout.lanes)?;
-        Ok(Self { layout, regions, record })
+        Ok(Self { layout, regions, record, accumulators: Accumulators::new() })
     }
 
     fn cost_per_item(&self, request: &Request) -> f64 {

@@ -14,6 +14,8 @@ pub struct Needs {
     pub sub_groups: bool,
     /// It spins on a lock, which a lane could hold while it waits for its neighbours.
     pub one_at_a_time: bool,
+    /// It moves 8-bit or 16-bit data, of which a register holds more.
+    pub narrow_data: bool,
 }
 
 impl Needs {
@@ -27,7 +29,7 @@ impl Needs {
                 used.map(|it| kernel[it].ty.address_space()).any(|it| it == Some(space::LOCAL));
             for inst in kernel[block].insts.iter().map(|&value| &kernel[value]) {
                 let takes_lock = match inst.op {
-                    Op::Atomic { operation } => matches!(operation, None | Some(Binary::Or)),
+                    Op::Atomic { operation, .. } => matches!(operation, None | Some(Binary::Or)),
                     Op::Foreign { kind: Foreign::CompareExchange, .. } => {
                         kernel.constant(inst.args[1]).is_some()
                     }
@@ -37,6 +39,10 @@ impl Needs {
                     let address = home[inst.args[0].index()];
                     needs.one_at_a_time |= address.is_none_or(|it| !flow.contains(header, it));
                 }
+                let moved =
+                    if let Op::Store { .. } = inst.op { kernel[inst.args[1]].ty } else { inst.ty };
+                needs.narrow_data |=
+                    matches!(inst.op, Op::Load { .. } | Op::Store { .. }) && moved.bits() < 32;
                 needs.sub_groups |= matches!(inst.op, Op::Ballot | Op::ReadLane);
                 needs.ids_of_groups |=
                     matches!(inst.op, Op::Query(Query::LocalId(0) | Query::GroupId(0)));

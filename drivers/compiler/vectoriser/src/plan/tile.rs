@@ -9,6 +9,7 @@ use super::Region;
 use super::cost::Form;
 use super::layout::{Layout, Order};
 use crate::Request;
+use crate::analysis::flow::Node;
 use crate::analysis::liveness::uses;
 use crate::analysis::shape::{Axes, Certainty};
 use crate::ir::{Block, Op, Value};
@@ -143,7 +144,13 @@ impl Profile {
         let mut live: HashSet<Value> = from_before.collect();
         let queues = region.streams.iter().filter(|stream| Some(*stream.1) == level);
         let queued: u32 = queues.map(|(&load, _)| region.queue_words(load).1).sum();
-        let mut count = queued + live.iter().map(registers).sum::<u32>();
+        // Lanes that leave early need a mask, and a copy of what they take with them.
+        let exits =
+            level.filter(|_| profile.diverges).map(|header| &flow.links(Node::Loop(header)).exits);
+        let taken_out = exits.into_iter().flatten().flat_map(|&exit| &function[exit].params);
+        let kept = taken_out.map(registers).sum::<u32>()
+            + u32::from(profile.diverges && !machine.mask_registers);
+        let mut count = queued + kept + live.iter().map(registers).sum::<u32>();
         for &block in hot.iter().rev() {
             let passed = function[block].edges.iter().flat_map(|edge| &edge.args);
             count += passed.filter(|&&arg| live.insert(arg)).map(registers).sum::<u32>();

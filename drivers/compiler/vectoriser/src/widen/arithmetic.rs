@@ -4,11 +4,10 @@ use super::mask::Mask;
 use super::{Forms, Widener};
 use crate::analysis::rules::Rule;
 use crate::analysis::shape::Certainty;
-use crate::ir::{Binary, Cast, Inst, Op, Predicate, Type, Value};
+use crate::ir::{Binary, Inst, Op, Predicate, Type, Value};
 
 impl Widener<'_> {
     pub(super) fn arithmetic(&mut self, value: Value, part: usize, mask: &Mask) -> Forms {
-        let inst = &self.source[value];
         let shape = &self.shapes[value];
         let certainty = shape.lanes.certainty();
         let mut forms = Forms::default();
@@ -18,9 +17,7 @@ impl Widener<'_> {
         if certainty == Some(Certainty::Exact) {
             forms.holds = None;
         }
-        // An extension's vector is best made from the narrow one, which LLVM may then use instead.
-        let extends = matches!(inst.op, Op::Cast(Cast::ZeroExtend | Cast::SignExtend));
-        if certainty != Some(Certainty::Exact) || (extends && !shape.is_scalar()) {
+        if certainty != Some(Certainty::Exact) {
             forms.vector = Some(self.on_vectors(value, part, mask));
         }
         forms

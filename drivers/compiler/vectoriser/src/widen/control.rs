@@ -47,11 +47,10 @@ impl Widener<'_> {
 
     /// Emits a node that starts a scope: skipped if no lane is there, and unmasked if all are.
     pub(super) fn scope(&mut self, node: Node, mask: Mask, often_full: bool) {
-        let after = self.b.block();
-        if often_full
-            && self.gains_from_no_mask(node)
-            && let Some(all) = self.all_active(&mask)
-        {
+        let (after, runs_empty) = (self.b.block(), self.may_run_empty(node));
+        let is_versioned = often_full && self.gains_from_no_mask(node);
+        let mask = if runs_empty && !is_versioned { mask } else { self.lasting(mask) };
+        if is_versioned && let Some(all) = self.all_active(&mask) {
             let [full, partial] = [self.b.block(), self.b.block()];
             self.b.branch(all, Some(true), [full, partial]);
             self.b.switch_to(full);
@@ -59,7 +58,7 @@ impl Widener<'_> {
             self.b.jump(after);
             self.b.switch_to(partial);
         }
-        if self.may_run_empty(node) {
+        if runs_empty {
             self.node(node, &mask);
         } else {
             if let Some(any) = self.any_active(&mask, Axes::NONE, 0) {

@@ -14,6 +14,12 @@ pub struct Spilled {
     address: Option<Value>,
 }
 
+impl Spilled {
+    pub fn in_register(vector: Value) -> Self {
+        Self { vector, address: None }
+    }
+}
+
 impl Widener<'_> {
     /// A loop over the active lanes, in order, that collects the body's results into vectors.
     pub(super) fn each_lane(
@@ -59,8 +65,9 @@ impl Widener<'_> {
     /// Puts a vector in memory, where it stays until the next with the same `number`.
     pub(super) fn spill(&mut self, vector: Value, number: u32) -> Spilled {
         let ty = self.b.ty(vector);
-        if ty.lanes == 1 || !ty.is_packable() {
-            return Spilled { vector, address: None };
+        let is_shared = matches!(self.b.function[vector].op, Op::Splat | Op::Constant(_));
+        if ty.lanes == 1 || is_shared || !ty.is_packable() {
+            return Spilled::in_register(vector);
         }
         let address = self.spill_memory(number);
         self.b.store(address, vector, 64);

@@ -34,6 +34,7 @@ impl Widener<'_> {
         if self.scopes.splits(Node::Loop(header)) {
             for part in 0..self.tile.parts() {
                 let lanes = self.part_mask(&mask, part);
+                let lanes = self.stow(lanes);
                 open.live.push(self.b.variable(lanes));
             }
             if mask.is_full() && self.often_stays_full(header) {
@@ -44,7 +45,11 @@ impl Widener<'_> {
         }
         self.b.fall_into(head);
         if !open.live.is_empty() {
-            mask = Mask::partial(open.live.iter().map(|&it| self.b.get(it)).collect()).nonempty();
+            let read = |&variable: &Variable| {
+                let stowed = self.b.get(variable);
+                self.unstow(stowed)
+            };
+            mask = Mask::partial(open.live.iter().map(read).collect()).nonempty();
         }
         self.body(open, &mask);
         self.b.switch_to(after);
@@ -80,6 +85,7 @@ impl Widener<'_> {
         }
         for (part, &variable) in open.live.iter().enumerate() {
             let lanes = self.part_mask(taken, part);
+            let lanes = self.stow(lanes);
             self.b.set(variable, lanes);
         }
         match self.any_active(taken, Axes::NONE, 0) {

@@ -72,6 +72,34 @@ impl Widener<'_> {
         Mask::partial(parts.map(narrow).collect())
     }
 
+    /// A part's mask in the form that it keeps from block to block. Without mask registers that is
+    /// a vector of sign bits, hidden from LLVM, which would pack it at every block's end.
+    pub(super) fn stow(&mut self, lanes: Value) -> Value {
+        if self.machine.mask_registers || self.lanes == 1 {
+            return lanes;
+        }
+        let wide = self.b.cast(Cast::SignExtend, lanes, Type::I32);
+        let wide = self.b.cast(Cast::Reinterpret, wide, Type::float(32));
+        self.b.op(Op::Intrinsic("arithmetic.fence".into(), None), self.b.ty(wide), &[wide])
+    }
+
+    pub(super) fn unstow(&mut self, stowed: Value) -> Value {
+        if !self.b.ty(stowed).is_float() {
+            return stowed;
+        }
+        let wide = self.b.cast(Cast::Reinterpret, stowed, Type::I32);
+        self.b.compare_with(Predicate::Less { signed: true }, wide, 0)
+    }
+
+    /// The same mask, for use in other blocks.
+    pub(super) fn lasting(&mut self, mask: Mask) -> Mask {
+        let last = |&lanes: &Value| {
+            let stowed = self.stow(lanes);
+            self.unstow(stowed)
+        };
+        Mask { parts: mask.parts.map(|parts| parts.iter().map(last).collect()), ..mask }
+    }
+
     /// An integer with a bit for each lane.
     pub(super) fn bits(&mut self, lanes: Value) -> Value {
         self.b.op(Op::Cast(Cast::Reinterpret), Type::int(self.lanes), &[lanes])

@@ -16,8 +16,9 @@ mod shuffles;
 mod slots;
 mod store;
 mod streams;
+mod tallies;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use mask::Mask;
 
@@ -26,10 +27,11 @@ use crate::analysis::flow::{Flow, Node};
 use crate::analysis::scopes::Scopes;
 use crate::analysis::shape::{Axes, Lanes, Shape};
 use crate::analysis::shapes::Shapes;
-use crate::ir::{Binary, Block, Builder, Function, Op, Query, Type, Value, Variable};
+use crate::ir::{Binary, Block, Builder, Cast, Function, Op, Query, Type, Value, Variable};
 use crate::plan::record::forms;
 use crate::plan::tile::{CODE_BUDGET, Tile};
 use crate::plan::{Plan, Region};
+use crate::tally::Tally;
 
 /// What the packets of a work-group share.
 pub struct Group {
@@ -38,6 +40,8 @@ pub struct Group {
     pub slots: Vec<Option<Variable>>,
     /// The number of the region to run next.
     pub next: Variable,
+    /// By the parameter that each stands in for.
+    pub tallies: BTreeMap<u32, Tally>,
 }
 
 pub struct Packet<'a> {
@@ -204,6 +208,12 @@ impl<'a> Widener<'a> {
     fn vector(&mut self, value: Value, part: usize) -> Value {
         if let Some(vector) = self.forms(value, part).vector {
             return vector;
+        }
+        // Made from the narrow vector, an extension can often be optimised away.
+        let inst = &self.source[value];
+        if let Op::Cast(cast @ (Cast::ZeroExtend | Cast::SignExtend)) = inst.op {
+            let narrow = self.vector(inst.args[0], part);
+            return self.b.cast(cast, narrow, inst.ty);
         }
         let base = self.base(value, part);
         let ty = self.b.ty(base);

@@ -1,10 +1,11 @@
-//! The halves of 32-bit products, which random number generators and modular arithmetic live on.
+//! The halves of products, which random number generators and modular arithmetic live on.
 //!
 //! Processors multiply the even lanes of two vectors into 64 bits. Two such instructions give
-//! both halves of all products, with no need to widen the operands first.
+//! both halves of all 32-bit products, with no need to widen the operands first, and four give
+//! the high halves of 64-bit ones.
 
 use super::Widener;
-use crate::ir::{Binary, Cast, Function, Op, Type, Value};
+use crate::ir::{Binary, Builder, Cast, Function, Op, Type, Value};
 
 /// The 32-bit operand that a 64-bit one is the zero extension of, or a constant that would fit.
 fn narrow_operand(function: &Function, wide: Value) -> Option<Value> {
@@ -29,6 +30,9 @@ impl Widener<'_> {
     /// The vector of a value that is one half of such a product.
     pub(super) fn half_of_product(&mut self, value: Value, part: usize) -> Option<Value> {
         let (source, inst) = (self.source, &self.source[value]);
+        if inst.ty == Type::I64 && inst.op == Op::Cast(Cast::Truncate) {
+            return self.half_of_long_product(inst.args[0], part);
+        }
         if inst.ty != Type::I32 || self.lanes < 4 {
             return None;
         }
@@ -76,5 +80,65 @@ impl Widener<'_> {
             odd,
             (0..lanes).map(|lane| (lane & !1) + half + lane % 2 * lanes),
         ))
+    }
+
+    /// The low 64 bits of `wide`, if that is a 128-bit product of 64-bit numbers or its high half.
+    fn half_of_long_product(&mut self, wide: Value, part: usize) -> Option<Value> {
+        let source = self.source;
+        let is_high = matches!(source[wide].op, Op::Binary(Binary::LShr | Binary::AShr))
+            && source[source[wide].args[1]].op == Op::Constant(64);
+        let product = &source[if is_high { source[wide].args[0] } else { wide }];
+        if product.op != Op::Binary(Binary::Mul) || product.ty != Type::int(128) {
+            return None;
+        }
+        // Each factor as its low 64 bits, and whether its high ones repeat the sign.
+        let mut factor = |wide: Value| match source[wide].op {
+            Op::Constant(bits) => {
+                Some((self.b.constant(Type::I64.with_lanes(self.lanes), bits), true))
+            }
+            Op::Cast(cast @ (Cast::ZeroExtend | Cast::SignExtend))
+                if source[source[wide].args[0]].ty.bits() <= 64 =>
+            {
+                let narrow = self.vector(source[wide].args[0], part);
+                Some((self.b.cast(cast, narrow, Type::I64), cast == Cast::SignExtend))
+            }
+            _ => None,
+        };
+        let [(a, a_is_signed), (b, b_is_signed)] =
+            [factor(product.args[0])?, factor(product.args[1])?];
+        if !is_high {
+            return Some(self.b.binary(Binary::Mul, a, b));
+        }
+        let mut high = self.high_product(a, b);
+        for (one, other, _) in
+            [(a, b, a_is_signed), (b, a, b_is_signed)].into_iter().filter(|it| it.2)
+        {
+            let sign = self.b.with_constant(Binary::AShr, one, 63);
+            let excess = self.b.binary(Binary::And, sign, other);
+            high = self.b.binary(Binary::Sub, high, excess);
+        }
+        Some(high)
+    }
+
+    /// Long multiplication of unsigned numbers, with 32-bit digits.
+    fn high_product(&mut self, a: Value, b: Value) -> Value {
+        let digits = |b: &mut Builder, value| {
+            [
+                b.with_constant(Binary::And, value, u32::MAX.into()),
+                b.with_constant(Binary::LShr, value, 32),
+            ]
+        };
+        let multiply_add = |b: &mut Builder, x, y, carry| {
+            let product = b.binary(Binary::Mul, x, y);
+            b.binary(Binary::Add, product, carry)
+        };
+        let ([a0, a1], [b0, b1]) = (digits(self.b, a), digits(self.b, b));
+        let lowest = self.b.binary(Binary::Mul, a0, b0);
+        let carry = digits(self.b, lowest)[1];
+        let middle = multiply_add(self.b, a1, b0, carry);
+        let [middle, carry] = digits(self.b, middle);
+        let middle = multiply_add(self.b, a0, b1, middle);
+        let (high, last_carry) = (multiply_add(self.b, a1, b1, carry), digits(self.b, middle)[1]);
+        self.b.binary(Binary::Add, high, last_carry)
     }
 }

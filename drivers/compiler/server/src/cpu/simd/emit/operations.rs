@@ -1,6 +1,7 @@
 //! The LLVM instruction for each of the vectoriser's operations.
 
 use clutch_vectoriser::ir::{self, Binary, Cast, Flags, Op, Predicate};
+use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic as RELAXED;
 use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent as STRONGEST;
 use llvm_sys::LLVMRealPredicate;
 
@@ -85,9 +86,10 @@ impl Emitter<'_> {
                 1,
                 align,
             ),
-            Op::Atomic { operation } => {
+            Op::Atomic { operation, relaxed } => {
+                let order = if relaxed { RELAXED } else { STRONGEST };
                 let update = UPDATES.iter().find(|it| it.1 == operation).expect("the importer's").0;
-                Value(llvm!(LLVMBuildAtomicRMW(raw, update, args[0].0, args[1].0, STRONGEST, 0)))
+                Value(llvm!(LLVMBuildAtomicRMW(raw, update, args[0].0, args[1].0, order, 0)))
             }
             Op::Fence => Value(llvm!(LLVMBuildFence(raw, STRONGEST, 1, UNNAMED))),
             Op::Get(variable) => {

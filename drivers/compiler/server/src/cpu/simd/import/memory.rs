@@ -1,6 +1,7 @@
 //! Addresses, loads, stores and atomics.
 
 use clutch_vectoriser::ir::{self, Binary, Edge, Exit, Flags, Foreign, Inst, Op, Predicate, Type};
+use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic as RELAXED;
 use llvm_sys::LLVMAtomicRMWBinOp as Update;
 
 use super::super::pieces;
@@ -44,8 +45,9 @@ impl Importer {
                     && instruction.ty().is_integer()
                 {
                     let args = [self.scalar(operands[0])?, self.scalar(operands[1])?];
+                    let relaxed = llvm!(LLVMGetOrdering(instruction.0)) == RELAXED;
                     return Ok(vec![self.b.op(
-                        Op::Atomic { operation },
+                        Op::Atomic { operation, relaxed },
                         self.b.ty(args[1]),
                         &args,
                     )]);

@@ -13,7 +13,7 @@ pub use arithmetic::BINARIES;
 pub use memory::UPDATES;
 
 use super::pieces;
-use crate::prepare::ir::{Block, Module, Opcode, Place, Value, ValueKind, llvm};
+use crate::prepare::ir::{Block, Builder, Module, Opcode, Place, Value, ValueKind, llvm};
 use crate::prepare::{Item, Parameter, Result};
 
 /// A branch whose weights differ by this factor has an expected way.
@@ -24,6 +24,7 @@ pub fn kernel(item: &Item) -> Result<(Function, Vec<Value>)> {
     let entry = item.function.entry_block();
     let mut importer = Importer {
         module: item.module(),
+        entry,
         b: ir::Builder::new(),
         values: HashMap::new(),
         blocks: HashMap::from([(entry, ir::Block::ENTRY)]),
@@ -47,6 +48,7 @@ type Pieces = Vec<ir::Value>;
 
 struct Importer {
     module: Module,
+    entry: Block,
     b: ir::Builder,
     values: HashMap<Value, Pieces>,
     blocks: HashMap<Block, ir::Block>,
@@ -57,12 +59,11 @@ struct Importer {
 impl Importer {
     fn parameters(&mut self, item: &Item) -> Result<()> {
         for (index, (parameter, value)) in item.values().enumerate() {
+            let is_buffer =
+                item.arguments.get(index).is_some_and(|it| it.kind == ArgumentKind::Buffer);
+            let is_sole_view = is_buffer && item.specialisation.disjoint_buffers;
             let small = match parameter {
-                Parameter::Argument { .. }
-                    if item.arguments[index].kind == ArgumentKind::Buffer =>
-                {
-                    item.specialisation.small_buffers
-                }
+                _ if is_buffer => item.specialisation.small_buffers,
                 Parameter::Variables => false,
                 _ => value.ty().space().is_some(),
             };
@@ -70,7 +71,12 @@ impl Importer {
             let mut pieces = Vec::new();
             for ty in self.types(value)? {
                 let number = self.b.function.parameters.len() as u32;
-                self.b.function.parameters.push(ir::Parameter { ty, small, distinct });
+                self.b.function.parameters.push(ir::Parameter {
+                    ty,
+                    small,
+                    distinct,
+                    is_sole_view,
+                });
                 pieces.push(self.b.op(Op::Parameter(number), ty, &[]));
             }
             self.values.insert(value, pieces);
@@ -110,6 +116,7 @@ impl Importer {
             };
             vec![match as_int.integer() {
                 Some(bits) => self.b.constant(ty, bits),
+                None if ty.is_int() => return Ok(vec![self.wide_constant(value, ty)]),
                 None => {
                     let symbol = Op::Symbol(self.handle(value));
                     self.b.op(symbol, ty, &[])
@@ -118,6 +125,21 @@ impl Importer {
         };
         self.values.insert(value, pieces.clone());
         Ok(pieces)
+    }
+
+    /// An integer of more than 64 bits, put together from words.
+    fn wide_constant(&mut self, value: Value, ty: Type) -> ir::Value {
+        let folder = Builder::at_end(self.entry);
+        let word = |from: u32| {
+            let shifted = folder.binary(Opcode::LLVMLShr, value, value.ty().constant(from.into()));
+            folder.word(shifted).integer().unwrap_or(0)
+        };
+        let mut whole = self.b.constant(ty, 0);
+        for from in (0..ty.bits()).step_by(64) {
+            let word = self.b.constant(Type::I64, word(from));
+            whole = self.b.with_field(whole, from, word);
+        }
+        whole
     }
 
     fn scalar(&mut self, value: Value) -> Result<ir::Value> {
