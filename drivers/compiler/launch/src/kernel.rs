@@ -51,8 +51,9 @@ pub struct CompiledKernel {
 /// The type of the entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Entry {
-    /// A [`crate::GroupsEntry`], which runs `width` work-items at a time.
-    Groups { width: u32, scratch_fixed: u64, scratch_per_item: u64 },
+    /// A [`crate::GroupsEntry`], which runs `width` work-items at a time. If it `combines` atomic
+    /// updates within a call, few long spans of groups are faster than many short ones.
+    Groups { width: u32, scratch_fixed: u64, scratch_per_item: u64, combines: bool },
     /// An [`crate::ItemEntry`]. Unless it `switches`, it calls no import that suspends, so
     /// work-items may run one after another on one stack. If it is `checked`, the driver zeroes
     /// the scratch memory before each work-group and fills [`crate::Worker::extents`].

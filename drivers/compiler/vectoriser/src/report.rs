@@ -14,6 +14,8 @@ pub struct Report {
     pub lanes: u32,
     order: Order,
     pub regions: Vec<RegionReport>,
+    /// The buffers whose atomic updates each thread adds up by itself.
+    pub tallies: usize,
     /// By source line.
     pub notes: Vec<Note>,
 }
@@ -49,6 +51,7 @@ impl Report {
             lanes: plan.layout.lanes,
             order: plan.layout.order,
             regions: plan.regions.iter().map(tile).collect(),
+            tallies: plan.accumulators.len(),
             notes: notes.into_iter().collect(),
         }
     }
@@ -114,6 +117,13 @@ impl Display for Report {
             }
             writeln!(out, ": {} x {} vectors at a time", alike[0].columns, alike[0].rows)?;
             first = last + 1;
+        }
+        if self.tallies > 0 {
+            writeln!(
+                out,
+                "buffers whose atomic updates each thread adds up first: {}",
+                self.tallies
+            )?;
         }
         self.notes.iter().try_for_each(|note| match note.line {
             0 => writeln!(out, "{}", note.hazard),

@@ -90,7 +90,10 @@ impl Grid<'_> {
             let sample = run(0..first) as f32;
             per_group = if sample > BRIEF { sample / first as f32 } else { 0.0 };
         }
-        let work = Loop { count: groups - first, grain: ((PIECE / per_group) as u64).max(1) };
+        let mut work = Loop { count: groups - first, grain: ((PIECE / per_group) as u64).max(1) };
+        if matches!(self.code.compiled.entry, Entry::Groups { combines: true, .. }) {
+            work.grain = work.grain.max(work.count / (2 * crew.size() as u64));
+        }
         crew.for_each(work, &|span| _ = run(first + span.start..first + span.end));
         Ok(())
     }

@@ -148,8 +148,12 @@ fn vectorise(passes: &Passes, item: &Item, arena: &Arena, variant: &Variant) -> 
         return Err(format!("the loop at {site} waits for another work-item"));
     }
     prepare::mark_disjoint_parameters(item);
-    let simd::Vectorised { function, scratch_fixed, scratch_per_item, width, report } =
+    let simd::Vectorised { function, scratch_fixed, scratch_per_item, width, combines, report } =
         simd::vectorise(passes, item, &variant.target)?;
     let function = entry::build_for_groups(item, arena, function);
-    Ok(Built { function, entry: Entry::Groups { width, scratch_fixed, scratch_per_item }, report })
+    Ok(Built {
+        function,
+        entry: Entry::Groups { width, scratch_fixed, scratch_per_item, combines },
+        report,
+    })
 }

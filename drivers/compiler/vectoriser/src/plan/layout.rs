@@ -43,7 +43,8 @@ impl Layout {
         let whole_rows = x != 0 && x % native == 0;
         let mut found = Vec::new();
         // Where groups are whole vectors, keeping them apart keeps their ids uniform.
-        if !needs.groups && !(needs.ids_of_groups && whole_rows) {
+        let keeps_groups = needs.groups || (needs.ids_of_groups && whole_rows);
+        if !keeps_groups {
             found.push(layout(Order::Fused, native));
         } else {
             found.push(layout(Order::Along(0), fitted(x)));

@@ -69,6 +69,10 @@ impl Record {
         }
         // A size with few factors of two spreads the records over the cache's sets.
         let size = end.next_multiple_of(128);
-        Ok(Self { size: size + if size > 0 && size % 512 == 0 { 128 } else { 0 }, slots, alive })
+        Ok(Self {
+            size: size + if size > 0 && size.is_multiple_of(512) { 128 } else { 0 },
+            slots,
+            alive,
+        })
     }
 }

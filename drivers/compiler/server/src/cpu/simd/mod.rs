@@ -29,6 +29,7 @@ pub struct Vectorised {
     pub scratch_fixed: u64,
     pub scratch_per_item: u64,
     pub width: u32,
+    pub combines: bool,
     pub report: String,
 }
 
@@ -55,6 +56,7 @@ pub fn vectorise(passes: &Passes, item: &Item, target: &Target) -> Result<Vector
         scratch_fixed: vectorised.scratch_fixed,
         scratch_per_item: vectorised.scratch_per_item,
         width: vectorised.report.width(),
+        combines: vectorised.report.tallies > 0,
         report: vectorised.report.to_string(),
     })
 }
