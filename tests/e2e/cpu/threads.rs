@@ -122,3 +122,17 @@ fn sub_devices_keep_to_their_own_processors() {
         assert_eq!(seen, affinity());
     });
 }
+
+#[test]
+fn groups_that_wait_for_each_other_keep_running_side_by_side() {
+    const SOURCE: &str = "kernel void meet(volatile global uint *arrived, uint round) {
+        atomic_inc(arrived);
+        while (atomic_add(arrived, 0) < round * get_num_groups(0)) {}
+    }";
+    in_child(&[("CLUTCH_CPU_THREADS", "2")], || {
+        let cpu = Session::cpu();
+        let (kernel, arrived) = (cpu.kernel(SOURCE, "meet"), cpu.zeros::<u32>(1));
+        (1..=40u32).for_each(|round| cpu.run(&kernel, &[&arrived, &round], &[2], Some(&[1])));
+        assert_eq!(cpu.read::<u32>(&arrived), [80]);
+    });
+}

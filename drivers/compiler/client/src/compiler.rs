@@ -13,6 +13,8 @@ use serde::Serialize;
 use std::borrow::Cow::Borrowed;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The cache and the compiler's processes.
 ///
@@ -118,21 +120,38 @@ impl Compiler {
     /// suit any launch.
     ///
     /// A kernel whose code cannot be made is left out, and fails when it is launched.
-    pub fn save(&self, program: &Program, target: &impl Target) -> Vec<u8> {
-        let kernels = program.kernels().iter().filter(|_| program.kind == ProgramKind::Executable);
-        let code: Vec<_> = kernels
-            .filter_map(|kernel| {
-                let request = KernelRequest::new(&kernel.name, target);
-                let code = self.code(program, &kernel.name, target).inspect_err(|error| {
-                    (self.settings.log)(&format!(
-                        "the binary lacks code for {}: {error}",
-                        kernel.name
-                    ));
-                });
-                Some((request, protocol::encode(&code.ok()?)))
-            })
-            .collect();
-        binary::write(program, &code)
+    pub fn save(&self, program: &Program, target: &(impl Target + Sync)) -> Vec<u8> {
+        const MOST_COMPILERS: usize = 8;
+        let kernels = if program.kind == ProgramKind::Executable { program.kernels() } else { &[] };
+        let codes: Vec<_> = kernels.iter().map(|_| OnceLock::new()).collect();
+        let next = AtomicUsize::new(0);
+        let compile = || {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            for index in indices.take_while(|&index| index < kernels.len()) {
+                let name = &kernels[index].name;
+                match self.code(program, name, target) {
+                    Ok(code) => {
+                        _ = codes[index]
+                            .set((KernelRequest::new(name, target), protocol::encode(&code)))
+                    }
+                    Err(error) => {
+                        (self.settings.log)(&format!("the binary lacks code for {name}: {error}"))
+                    }
+                }
+            }
+        };
+        // Another compiler takes about as long to start as a few kernels take to compile.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        std::thread::scope(|scope| {
+            for _ in 1..kernels.len().div_ceil(3).min(cores).min(MOST_COMPILERS) {
+                let _ = std::thread::Builder::new().spawn_scoped(scope, compile);
+            }
+            compile();
+        });
+        binary::write(
+            program,
+            &codes.into_iter().filter_map(OnceLock::into_inner).collect::<Vec<_>>(),
+        )
     }
 
     /// Opens a program binary. Only one from another release may need the compiler.

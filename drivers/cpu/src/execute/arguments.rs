@@ -99,7 +99,7 @@ impl Arguments {
         }
     }
 
-    pub fn has_pointers(&self) -> bool {
+    fn has_pointers(&self) -> bool {
         self.list.iter().any(|argument| matches!(argument, Argument::Pointer { address: 1.., .. }))
     }
 

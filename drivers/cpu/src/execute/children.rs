@@ -3,88 +3,18 @@
 //! Commands run in waves, each after the one that enqueued them has ended. That satisfies every
 //! one of the enqueue flags.
 
-use std::slice;
+use clutch_launch::enqueue_status as status;
 
-use clutch_launch::check::Extent;
-use clutch_launch::{ALIGNMENT, Enqueue, Entry, MAX_WORK_GROUP_SIZE, enqueue_status as status};
-
-use super::arguments::{Argument, Arguments, Block};
+use super::Family;
+use super::child::Child;
 use super::grid::Grid;
-use super::space::Space;
-use super::{Family, LOCAL_MEMORY};
 use crate::error::out_of_resources;
-use crate::kernel::local_size::{self, Needs};
 use crate::os::{self, lock};
 use crate::pool::{Crew, Loop};
 
 /// The commands and events that a launch may have at once, which bounds a runaway recursion.
 pub const MOST_EVENTS: usize = 1 << 20;
 const NULL_EVENT: u64 = u64::MAX;
-
-/// A block to run.
-pub struct Child {
-    block: usize,
-    space: Space,
-    arguments: Block,
-    extents: Vec<Extent>,
-}
-
-impl Child {
-    /// # Safety
-    /// The call's pointers must be as [`Enqueue`] describes them.
-    pub(super) unsafe fn new(family: &Family, call: &Enqueue) -> Result<Self, i32> {
-        let kernel =
-            &family.root.blocks.get(call.block as usize).ok_or(status::ENQUEUE_FAILURE)?.compiled;
-        let mut arguments = Arguments::default();
-        let (captures, locals) = kernel.arguments.split_first().ok_or(status::ENQUEUE_FAILURE)?;
-        // SAFETY: the caller's promise.
-        arguments
-            .push_value(unsafe { slice::from_raw_parts(call.captures, captures.size as usize) });
-        for index in 0..locals.len() {
-            // SAFETY: the caller's promise.
-            match unsafe { *call.local_sizes.add(index) } {
-                0 => return Err(status::INVALID_ARG_SIZE),
-                size => arguments.push(Argument::Local(size)),
-            }
-        }
-        let block = arguments.pack(kernel);
-        if block.local_size > LOCAL_MEMORY + (locals.len() * ALIGNMENT) as u64 {
-            return Err(status::OUT_OF_RESOURCES);
-        }
-
-        // SAFETY: the caller's promise.
-        let range = unsafe { &*call.range };
-        if !(1..=3).contains(&range.work_dim) {
-            return Err(status::INVALID_NDRANGE);
-        }
-        let used = |sizes: [u64; 3], unused| {
-            [0, 1, 2].map(|axis| if axis < range.work_dim { sizes[axis as usize] } else { unused })
-        };
-        let (global, mut local) = (used(range.global_size, 1), used(range.local_size, 1));
-        if local.contains(&0) {
-            let needs = Needs {
-                cooperates: kernel.has_barriers,
-                largest_group: MAX_WORK_GROUP_SIZE.into(),
-                ..family.needs
-            };
-            local = local_size::choose(global.map(|size| size.max(1)), needs);
-        }
-        if local.iter().fold(1u64, |items, &size| items.saturating_mul(size))
-            > MAX_WORK_GROUP_SIZE.into()
-        {
-            return Err(status::INVALID_NDRANGE);
-        }
-        let space = Space {
-            dimensions: range.work_dim,
-            offset: used(range.global_offset, 0),
-            global,
-            local,
-        };
-        let checked = matches!(kernel.entry, Entry::Item { checked: true, .. });
-        let extents = if checked { arguments.extents() } else { Vec::new() };
-        Ok(Self { block: call.block as usize, space, arguments: block, extents })
-    }
-}
 
 /// A command with its event, or a user event.
 #[derive(Default)]

@@ -6,7 +6,8 @@ use std::sync::MutexGuard;
 use clutch_launch::check::Fault;
 use clutch_launch::{Enqueue, EnqueueImports, Imports, WorkItem, Worker, enqueue_status, printf};
 
-use super::children::{Child, Children};
+use super::child::Child;
+use super::children::Children;
 use super::fibers::{Stop, suspend};
 use super::grid::Grid;
 use crate::os::lock;

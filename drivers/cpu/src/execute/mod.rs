@@ -2,6 +2,7 @@
 
 mod arena;
 pub mod arguments;
+mod child;
 mod children;
 mod fibers;
 mod grid;
@@ -59,12 +60,7 @@ impl Family<'_> {
 impl Launch {
     /// It will take less time than waking a thread does, to judge by earlier launches.
     pub fn is_brief(&self) -> bool {
-        // A kernel with shared memory may wait for the very thread that enqueues it.
-        !self.arguments.has_pointers()
-            && self
-                .kernel
-                .ready_code(self)
-                .is_some_and(|choice| grid::is_brief(choice.code, &self.space))
+        self.kernel.ready_code(self).is_some_and(|choice| grid::is_brief(choice.code, &self.space))
     }
 
     /// Returns when the kernel ended, if it then ran kernels of its own.

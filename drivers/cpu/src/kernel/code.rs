@@ -19,8 +19,8 @@ pub struct Code {
 }
 
 impl Code {
-    /// Nanoseconds, if the past says anything. Groups that wait for one another must never be run in
-    /// turn, however briefly they ran side by side.
+    /// Nanoseconds, if the past says anything. A kernel that may wait, for another of its groups or
+    /// for the host, must not run in turn or on the enqueuing thread, however brief it has been.
     pub fn cost_per_item(&self) -> Option<f32> {
         self.cost.per_item().filter(|_| !self.compiled.spins)
     }

@@ -81,7 +81,10 @@ impl Board {
         announce: impl FnOnce(),
     ) {
         let Opener { owner, seat, threads, seats } = opener;
-        let unit = work.grain.max(work.count.div_ceil(u32::MAX.into()));
+        // A few units would be shared out unevenly, unless their number is a multiple of the threads.
+        let each = work.count.div_ceil(threads as u64);
+        let unit =
+            each.div_ceil(each.div_ceil(work.grain)).max(work.count.div_ceil(u32::MAX.into()));
         let shares = self.shares.get_or_init(|| Shares::new(seats));
         shares.deal(work.count.div_ceil(unit) as u32, threads);
         let job = Job { count: work.count, unit, shares, body };

@@ -104,7 +104,7 @@ impl Pool {
     /// Seats the calling application thread, if there is room.
     pub fn seat_host(&self) -> Option<Seat<'_>> {
         self.shared.first_seat.0.attended.store(true, Relaxed);
-        self.shared.admits_hosts.then(|| self.shared.take_first_seat())?
+        self.shared.admits_hosts.then(|| self.shared.take_first_seat(true))?
     }
 
     /// Calls `sleep`, during which the calling application thread will do none of the pending work.
@@ -132,9 +132,13 @@ impl Drop for Pool {
 }
 
 impl Shared {
-    fn take_first_seat(self: &Arc<Self>) -> Option<Seat<'_>> {
+    fn take_first_seat(self: &Arc<Self>, is_hosts: bool) -> Option<Seat<'_>> {
         let taken = &self.first_seat.0.taken;
-        (!taken.load(Relaxed) && !taken.swap(true, Acquire)).then(|| Seat { pool: self, index: 0 })
+        (!taken.load(Relaxed) && !taken.swap(true, Acquire)).then(|| Seat {
+            pool: self,
+            index: 0,
+            is_hosts,
+        })
     }
 
     fn wake_workers(self: &Arc<Self>, count: usize) {
@@ -154,6 +158,8 @@ impl Shared {
 pub struct Seat<'a> {
     pool: &'a Arc<Shared>,
     index: usize,
+    /// An application thread sits here.
+    is_hosts: bool,
 }
 
 /// A loop to spread over the seats.
@@ -189,7 +195,7 @@ impl<'a> Crew<'a> {
     /// that data stays in the cache and NUMA node where the last loop left it. `body` must not panic.
     pub fn for_each(&self, work: Loop, body: &(dyn Fn(Range<u64>) + Sync)) {
         let threads = (work.count / work.grain.max(1)).min(self.size() as u64) as usize;
-        let Some(&Seat { pool, index }) = self.seat.filter(|_| threads > 1) else {
+        let Some(&Seat { pool, index, .. }) = self.seat.filter(|_| threads > 1) else {
             return body(0..work.count);
         };
         let opener = Opener { owner: self.owner, seat: index, threads, seats: self.size() };
@@ -218,7 +224,12 @@ impl Seat<'_> {
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
         if self.index == 0 {
-            self.pool.first_seat.0.taken.store(false, Release);
+            let first = &self.pool.first_seat.0;
+            first.taken.store(false, Release);
+            // Other application threads found the seat taken, and have left their work to the pool.
+            if self.is_hosts && first.hosts_asleep.load(Relaxed) > 0 && self.pool.has_work() {
+                self.pool.alert_stand_in(true);
+            }
         }
     }
 }

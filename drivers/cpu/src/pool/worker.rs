@@ -50,7 +50,7 @@ impl Shared {
     }
 
     fn work_at(self: &Arc<Self>, index: usize) {
-        let seat = Seat { pool: self, index };
+        let seat = Seat { pool: self, index, is_hosts: false };
         loop {
             let seen = self.news.0.load(SeqCst);
             if seat.work() {
@@ -100,7 +100,7 @@ impl Shared {
             let host_is_back =
                 || first.attended.load(Relaxed) && first.hosts_asleep.load(Relaxed) == 0;
             while self.has_work()
-                && let Some(seat) = self.take_first_seat()
+                && let Some(seat) = self.take_first_seat(false)
             {
                 worked |= seat.work();
                 drop(seat);
