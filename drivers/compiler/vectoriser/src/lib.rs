@@ -27,6 +27,9 @@ pub struct Request {
     /// The global offset is zero and every global size is below 2^31.
     pub small_ids: bool,
     pub sub_group_size: u32,
+    /// The code is a stand-by, such as a program binary has for every kernel, so the time to
+    /// compile it matters more than its last bit of speed.
+    pub terse: bool,
     pub machine: Machine,
     pub tuning: Tuning,
 }

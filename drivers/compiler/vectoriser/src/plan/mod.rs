@@ -7,13 +7,13 @@ pub mod record;
 mod serial;
 pub mod tile;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use cost::Form;
 use layout::{Layout, Order};
 use needs::Needs;
 use record::Record;
-use tile::Tile;
+use tile::{CODE_BUDGET, Tile};
 
 use crate::analysis::atomics::{self, Accumulators};
 use crate::analysis::flow::{Flow, Node};
@@ -38,6 +38,8 @@ pub struct Region {
     pub serial_loops: BTreeSet<Block>,
     /// For the last of a run of atomic operations, the run; for its other members, nothing.
     pub atomic_runs: HashMap<Value, Vec<Value>>,
+    /// Accesses that are to be done with little code rather than fast.
+    pub terse: HashSet<Value>,
     pub guard: Option<Guard>,
     pub tile: Tile,
 }
@@ -48,6 +50,8 @@ pub struct Plan {
     pub regions: Vec<Region>,
     pub record: Record,
     pub accumulators: Accumulators,
+    /// The instructions that each packet may spend on unmasked copies.
+    pub budget: usize,
 }
 
 impl Plan {
@@ -59,7 +63,8 @@ impl Plan {
         }
         dead_code::remove(&mut kernel);
         let mut best: Option<(f64, Self)> = None;
-        for layout in Layout::candidates(request, &needs) {
+        let candidates = Layout::candidates(request, &needs).into_iter();
+        for layout in candidates.take(if request.terse { 1 } else { usize::MAX }) {
             let plan = Self::with_layout(kernel.clone(), &flow, layout, request)?;
             let cost = plan.cost_per_item(request);
             // The estimates are rough, so an unusual layout has to be clearly better.
@@ -68,6 +73,7 @@ impl Plan {
             }
         }
         let (_, mut plan) = best.ok_or(Unsupported::new("no layout fits it"))?;
+        plan.regions.iter_mut().for_each(|region| region.terse = region.find_terse(request));
         plan.accumulators = atomics::accumulators(&kernel);
         for Region { function, shapes, atomic_runs, .. } in &mut plan.regions {
             *atomic_runs = atomics::runs(function, |it| !shapes[function[it].args[0]].is_scalar());
@@ -107,7 +113,7 @@ impl Plan {
         let regions: Vec<Region> = (functions.into_iter().zip(flows).zip(shapes))
             .map(|((function, flow), shapes)| {
                 let groups = Groups::of(&function, &shapes);
-                let (streams, serial_loops, atomic_runs, guard) = Default::default();
+                let (streams, serial_loops, atomic_runs, terse, guard) = Default::default();
                 let mut region = Region {
                     function,
                     flow,
@@ -116,6 +122,7 @@ impl Plan {
                     streams,
                     serial_loops,
                     atomic_runs,
+                    terse,
                     guard,
                     tile: Tile::SINGLE,
                 };
@@ -125,8 +132,9 @@ impl Plan {
             })
             .collect();
         let loses_items = regions.iter().any(Region::may_lose_items);
+        let budget = if request.terse { 0 } else { CODE_BUDGET };
         let record = Record::new(private_size, &slot_types, slots, loses_items, layout.lanes)?;
-        Ok(Self { layout, regions, record, accumulators: Accumulators::new() })
+        Ok(Self { layout, regions, record, accumulators: Accumulators::new(), budget })
     }
 
     fn cost_per_item(&self, request: &Request) -> f64 {
@@ -171,6 +179,23 @@ impl Region {
             ..32 => (Type::I32, 1),
             bits => (Type::int(bits), 4),
         }
+    }
+
+    /// The accesses outside loops that take much code, if there are many. Unrolled epilogues have
+    /// them by the hundred, and take little of the time.
+    fn find_terse(&self, request: &Request) -> HashSet<Value> {
+        const MANY: usize = 32;
+        let blocks = self.flow.order.iter().filter(|&&block| self.flow.innermost(block).is_none());
+        let is_long = |&access: &Value| {
+            self.groups.led_by(access).is_some_and(|group| group.words.len() == 1)
+                && matches!(
+                    self.form(access, &request.machine),
+                    Form::Scattered(_) | Form::Window(3..)
+                )
+        };
+        let long: HashSet<Value> =
+            blocks.flat_map(|&it| &self.function[it].insts).copied().filter(is_long).collect();
+        if request.terse || long.len() > MANY { long } else { HashSet::new() }
     }
 
     fn saves_only_shared(&self, record: &Record) -> bool {

@@ -52,7 +52,8 @@ impl Tile {
     }
 
     pub fn choose(region: &Region, layout: &Layout, request: &Request) -> Self {
-        if layout.lanes == 1 || layout.local_size.is_none() || !region.serial_loops.is_empty() {
+        let is_basic = request.terse || layout.local_size.is_none();
+        if is_basic || layout.lanes == 1 || !region.serial_loops.is_empty() {
             return Self::SINGLE;
         }
         let profile = Profile::of(region, layout, request);

@@ -59,7 +59,8 @@ impl<'a> Widener<'a> {
                 }
             } else {
                 let access = Access { group, part, active: self.active(mask, axes, part) };
-                if is_load { self.load(access) } else { self.store(access) }
+                let terse = self.region.terse.contains(&value);
+                if is_load { self.load(access, terse) } else { self.store(access, terse) }
             }
         }
     }

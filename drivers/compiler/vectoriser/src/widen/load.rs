@@ -19,16 +19,18 @@ impl Widener<'_> {
         self.define(value, part, Forms::scalar(loaded));
     }
 
-    pub(super) fn load(&mut self, access: Access) {
+    pub(super) fn load(&mut self, access: Access, terse: bool) {
         let group = access.group;
         let words = match Window::of(group, &self.shapes[group.address].lanes, false, self.machine)
         {
-            Some(window) => {
+            Some(window) if !terse => {
                 let (start, usable) = self.window_start(access, &window);
                 let from_window = |this: &mut Self| this.load_window(access, &window, start);
-                self.either(usable, from_window, |this| this.load_scattered(access, true))
+                // A guess may fail all the time, so words that come in rows are not left to a loop.
+                let rare = group.words.len() == 1;
+                self.either(usable, from_window, |this| this.load_scattered(access, rare))
             }
-            None => self.load_scattered(access, false),
+            _ => self.load_scattered(access, terse),
         };
         for member in &group.members {
             let (word, ty) = (words[member.word], self.source[member.access].ty);
@@ -77,6 +79,22 @@ impl Widener<'_> {
                 ty,
                 &[pointers, mask],
             )];
+        }
+        if rare {
+            let addresses = self.addresses(group.address, part);
+            return self.each_lane(
+                active,
+                &vec![group.word; group.words.len()],
+                &mut |this, lane| {
+                    let address = this.address_in(addresses, lane);
+                    let load = |&word: &u32| {
+                        let address =
+                            this.b.offset_by(address, group.start + i64::from(word * size));
+                        this.b.load(group.word, address, group.align.min(size))
+                    };
+                    group.words.iter().map(load).collect()
+                },
+            );
         }
         let any = active.map(|active| self.any(active));
         self.when(any, &vec![ty; group.words.len()], |this| {

@@ -29,7 +29,7 @@ use crate::analysis::shape::{Axes, Lanes, Shape};
 use crate::analysis::shapes::Shapes;
 use crate::ir::{Binary, Block, Builder, Cast, Function, Op, Query, Type, Value, Variable};
 use crate::plan::record::forms;
-use crate::plan::tile::{CODE_BUDGET, Tile};
+use crate::plan::tile::Tile;
 use crate::plan::{Plan, Region};
 use crate::tally::Tally;
 
@@ -128,7 +128,7 @@ impl<'a> Widener<'a> {
             open_loops: Vec::new(),
             queues: HashMap::new(),
             done,
-            budget: CODE_BUDGET,
+            budget: plan.budget,
         }
     }
 

@@ -19,7 +19,7 @@ impl Widener<'_> {
         });
     }
 
-    pub(super) fn store(&mut self, access: Access) {
+    pub(super) fn store(&mut self, access: Access, terse: bool) {
         let group = access.group;
         let empty = self.b.constant(group.word.with_lanes(self.lanes), 0);
         let mut words = vec![empty; group.words.len()];
@@ -30,9 +30,9 @@ impl Widener<'_> {
                 false => self.b.with_field(words[member.word], member.bit, vector),
             };
         }
-        let scattered = |this: &mut Self| this.store_scattered(access, &words);
+        let scattered = |this: &mut Self| this.store_scattered(access, &words, true);
         match Window::of(group, &self.shapes[group.address].lanes, true, self.machine) {
-            Some(window) => {
+            Some(window) if !terse => {
                 let (start, usable) = self.window_start(access, &window);
                 self.either(
                     usable,
@@ -40,7 +40,7 @@ impl Widener<'_> {
                     scattered,
                 )
             }
-            None => scattered(self),
+            _ => self.store_scattered(access, &words, terse),
         };
     }
 
@@ -88,7 +88,7 @@ impl Widener<'_> {
         }
     }
 
-    fn store_scattered(&mut self, access: Access, words: &[Value]) -> Vec<Value> {
+    fn store_scattered(&mut self, access: Access, words: &[Value], rare: bool) -> Vec<Value> {
         let group = access.group;
         let size = group.word.bytes();
         let per_row = (ROW_BYTES / size).max(1) as usize;
@@ -98,7 +98,7 @@ impl Widener<'_> {
             && per_row > 1
             && self.lanes as usize >= per_row
             && group.words.chunks(per_row).all(is_row);
-        let one_by_one = |this: &mut Self| this.scatter(access, words);
+        let one_by_one = |this: &mut Self| this.scatter(access, words, rare);
         if !has_rows {
             return one_by_one(self);
         }
@@ -123,13 +123,13 @@ impl Widener<'_> {
         Vec::new()
     }
 
-    fn scatter(&mut self, access: Access, words: &[Value]) -> Vec<Value> {
+    fn scatter(&mut self, access: Access, words: &[Value], rare: bool) -> Vec<Value> {
         let Access { group, part, active } = access;
         let align = group.align.min(group.word.bytes());
         let from = |word: u32| group.start + i64::from(word * group.word.bytes());
         let addresses = self.addresses(group.address, part);
         let is_native = self.machine.mask_registers && group.word.bytes() >= 4;
-        if (is_native || active.is_none()) && group.word.is_packable() {
+        if (is_native || (active.is_none() && !rare)) && group.word.is_packable() {
             let mask =
                 active.unwrap_or_else(|| self.b.constant(Type::BOOL.with_lanes(self.lanes), 1));
             for (&word, &vector) in group.words.iter().zip(words) {

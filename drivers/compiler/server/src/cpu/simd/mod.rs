@@ -39,6 +39,7 @@ pub fn vectorise(passes: &Passes, item: &Item, target: &Target) -> Result<Vector
         local_size: item.specialisation.local_size,
         small_ids: item.specialisation.small_ids,
         sub_group_size: item.sub_group_size,
+        terse: !(item.specialisation.small_ids || item.specialisation.small_buffers),
         machine: machine(target),
         tuning: tuning(),
     };
