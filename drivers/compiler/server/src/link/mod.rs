@@ -2,7 +2,7 @@
 
 mod undefined;
 
-use crate::prepare::ir::{Module, Value};
+use crate::prepare::ir::{Module, Value, space};
 use crate::storage;
 use clutch_compiler_client::options::Options;
 use clutch_compiler_client::{Error, ErrorKind, Flags, Result};
@@ -54,7 +54,27 @@ pub fn complete(module: Module) -> Result<()> {
     bind_kernel_calls(module);
     let mut errors = undefined::find(module);
     errors.extend(module.definitions().into_iter().filter_map(mismatched_call));
-    if errors.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Failed, errors.concat())) }
+    if !errors.is_empty() {
+        return Err(Error::new(ErrorKind::Failed, errors.concat()));
+    }
+    drop_unused(module);
+    Ok(())
+}
+
+/// Programs include whole libraries and use little of them. What is dropped here is not stored,
+/// nor read again for each kernel.
+fn drop_unused(module: Module) {
+    let is_idle = |function: &Value| !function.is_kernel() && !function.is_used();
+    loop {
+        let idle: Vec<_> = module.functions().into_iter().filter(is_idle).collect();
+        if idle.is_empty() {
+            break;
+        }
+        idle.into_iter().for_each(Value::erase);
+    }
+    let is_idle_table =
+        |variable: &Value| variable.ty().space() == Some(space::CONSTANT) && !variable.is_used();
+    module.variables().into_iter().filter(is_idle_table).for_each(Value::erase);
 }
 
 /// One unit may declare as a kernel what another defines as a plain function, or the reverse.
