@@ -96,6 +96,8 @@ impl Options {
                 | "-O1"
                 | "-O2"
                 | "-O3" => {}
+                // Programs pass these hints to any device of those makers.
+                _ if word.starts_with("-cl-nv-") || word.starts_with("-cl-intel-") => {}
                 _ if options.set_math(&word) => {}
                 _ if is_passed_on(&word) => options.passed_on.push(word),
                 _ => match word.strip_prefix("-cl-std=") {
@@ -236,6 +238,12 @@ mod tests {
         let flags = Options::for_compiler("-cl-fast-relaxed-math").unwrap().flags;
         assert!(flags.finite_math_only && flags.mad_enable && flags.no_signed_zeros);
         assert_eq!(Flags::from_bits(flags.to_bits()), flags);
+    }
+
+    #[test]
+    fn other_makers_hints_change_nothing() {
+        let hints = "-cl-nv-maxrregcount=32 -cl-intel-greater-than-4GB-buffer-required";
+        assert_eq!(Options::for_compiler(hints).unwrap(), Options::default());
     }
 
     #[test]

@@ -38,6 +38,10 @@ const ALWAYS: &[&str] = &[
     "-Wno-error=return-mismatch",
 ];
 
+/// The starts of the feature macros that come with an extension, in any version of OpenCL C.
+const FEATURES_OF_EXTENSIONS: [&str; 3] =
+    ["__opencl_c_ext_", "__opencl_c_integer_dot_product_", "__opencl_c_kernel_clock_"];
+
 /// The version of OpenCL C for a build that names none.
 const DEFAULT_STANDARD: u32 = 120;
 
@@ -80,7 +84,9 @@ fn language(options: &Options, profile: &Profile) -> Result<Vec<String>> {
         names.fold("-cl-ext=-all".to_owned(), |list, name| list + ",+" + name),
     ];
     // Clang defines only the names that it knows, and only from the version that introduced them.
-    let features = profile.features.iter().filter(|_| standard >= 300);
+    let features = profile.features.iter().filter(|name| {
+        standard >= 300 || FEATURES_OF_EXTENSIONS.iter().any(|start| name.starts_with(start))
+    });
     words.extend(profile.extensions.iter().chain(features).map(|name| format!("-D{name}=1")));
     Ok(words)
 }

@@ -200,3 +200,10 @@ fn only_an_extension_that_the_device_lacks_is_warned_of() {
     assert_mentions(bench.build(enabling("cl_no_such"), "").unwrap().log(), "cl_no_such");
     assert_mentions(&bench.refusal(enabling("cl_no_such"), "-Werror"), "cl_no_such");
 }
+
+#[test]
+fn an_extension_has_its_functions_in_the_default_version() {
+    let source =
+        "kernel void k(global int *out) { *out = dot((char4)1, (char4)2) + clock_read_device(); }";
+    Bench::new().accept(source, "");
+}
