@@ -13,6 +13,8 @@ pub struct Machine {
     pub masked_bytes: Option<u32>,
     /// It has a gather instruction that is about as fast as a load for each lane.
     pub has_gather: bool,
+    /// It has [`crate::ir::Op::Permute`] for whole registers of 32-bit elements.
+    pub has_permute: bool,
 }
 
 impl Machine {

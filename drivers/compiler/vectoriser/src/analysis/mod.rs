@@ -11,4 +11,5 @@ pub mod scopes;
 pub mod shape;
 pub mod shapes;
 pub mod streams;
+pub mod table;
 pub mod window;

@@ -25,6 +25,20 @@ pub struct Window {
 impl Window {
     /// `None` if the lanes are too far apart for this to pay.
     pub fn of(group: &Group, lanes: &Lanes, stores: bool, machine: &Machine) -> Option<Self> {
+        let window = Self::covering(group, lanes)?;
+        let (size, words) = (group.word.bytes(), group.words.len() as u32);
+        let has_rows = size == 4 && (words + 1) * size >= ROW_BYTES;
+        let limit = match has_rows {
+            true if machine.vector_bits >= 512 => 4,
+            true => 3,
+            false => (window.places[0].len() / 2).max(2),
+        };
+        let storable = !window.overlaps && (!window.has_gaps || machine.masks(group.word));
+        (window.starts.len() <= limit && (!stores || storable)).then_some(window)
+    }
+
+    /// The window, however many vectors it has.
+    pub fn covering(group: &Group, lanes: &Lanes) -> Option<Self> {
         let Lanes::Pattern(offsets, _) = lanes else { return None };
         let size = i64::from(group.word.bytes());
         let usable = |offset: &i64| offset % size == 0 && offset.unsigned_abs() < 1 << 20;
@@ -49,21 +63,7 @@ impl Window {
         let is_gap = |place| touched.binary_search(&place).is_err();
         let has_gaps = starts.iter().any(|&start| (start..start + length).any(is_gap));
         let overlaps = touched.len() < count;
-        let has_rows =
-            size >= 4 && (group.words.len() as u32 + 1) * group.word.bytes() >= ROW_BYTES;
-        let limit = match has_rows && size == 4 {
-            true if machine.vector_bits >= 512 => 4,
-            true => 3,
-            false => (offsets.len() / 2).max(2),
-        };
-        let storable = !overlaps && (!has_gaps || machine.masks(group.word));
-        (starts.len() <= limit && (!stores || storable)).then_some(Self {
-            starts,
-            length: length as u32,
-            places,
-            overlaps,
-            has_gaps,
-        })
+        Some(Self { starts, length: length as u32, places, overlaps, has_gaps })
     }
 
     /// The word and the lane that touch a place.

@@ -83,6 +83,8 @@ pub enum Op {
     Splat,
     /// Picks lanes from two vectors; -1 picks none.
     Shuffle(Arc<[i32]>),
+    /// `first, second, indices`: likewise, by the low bits of each lane's index.
+    Permute,
     /// `vector, lane`.
     Extract,
     /// `vector, value, lane`.

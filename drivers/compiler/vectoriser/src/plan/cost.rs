@@ -2,7 +2,9 @@
 
 use super::Region;
 use crate::Machine;
+use crate::analysis::groups::Group;
 use crate::analysis::shape::{Certainty, Lanes};
+use crate::analysis::table::Table;
 use crate::analysis::window::{ROW_BYTES, Window};
 use crate::ir::{Binary, Block, Cast, Foreign, Op, Value};
 
@@ -23,6 +25,12 @@ pub enum Form {
 }
 
 impl Region {
+    /// The table that a group of loads is best looked up in.
+    pub fn table(&self, group: &Group, machine: &Machine) -> Option<Table> {
+        let permutes = machine.has_permute && self.lanes == machine.lanes();
+        permutes.then(|| Table::of(&self.function, &self.shapes, group))?
+    }
+
     pub fn form(&self, value: Value, machine: &Machine) -> Form {
         let inst = &self.function[value];
         let is_scalar = |value| self.shapes[value].is_scalar();
@@ -32,9 +40,19 @@ impl Region {
                 let Some(group) = self.groups.led_by(value) else { return Form::Free };
                 let stores = matches!(inst.op, Op::Store { .. });
                 let words = group.words.len();
-                match Window::of(group, &self.shapes[group.address].lanes, stores, machine) {
+                let lanes = &self.shapes[group.address].lanes;
+                match Window::of(group, lanes, stores, machine) {
                     _ if is_scalar(group.address) => Form::Scalar,
                     Some(window) => Form::Window(window.starts.len() * words),
+                    // Back to back, rows waste no part of a cache line, and may need no shuffle.
+                    None if Window::covering(group, lanes)
+                        .is_some_and(|it| it.is_interleaved()) =>
+                    {
+                        Form::Window(4 * words)
+                    }
+                    None if !stores && let Some(table) = self.table(group, machine) => {
+                        Form::Window(2 * table.size.div_ceil(8 * self.lanes) as usize)
+                    }
                     None => {
                         Form::Scattered((words as u32 * group.word.bytes()).div_ceil(ROW_BYTES))
                     }
@@ -55,8 +73,8 @@ impl Region {
     }
 
     /// The time for which an instruction keeps the core busy.
-    pub fn work(&self, value: Value, lanes: u32, machine: &Machine) -> f64 {
-        let inst = &self.function[value];
+    pub fn work(&self, value: Value, machine: &Machine) -> f64 {
+        let (inst, lanes) = (&self.function[value], self.lanes);
         let types = inst.args.iter().chain([&value]).map(|&it| self.function[it].ty);
         let data = types.filter(|ty| ty.address_space().is_none());
         let registers =
@@ -91,9 +109,9 @@ impl Region {
     }
 
     /// The time for one vector of work-items to run the region.
-    pub fn cost(&self, lanes: u32, machine: &Machine) -> f64 {
+    pub fn cost(&self, machine: &Machine) -> f64 {
         let of_block = |&block: &Block| {
-            let work = self.function[block].insts.iter().map(|&it| self.work(it, lanes, machine));
+            let work = self.function[block].insts.iter().map(|&it| self.work(it, machine));
             self.flow.weight(block) * (1.0 + work.sum::<f64>())
         };
         self.flow.order.iter().map(of_block).sum()

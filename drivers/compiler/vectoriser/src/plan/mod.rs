@@ -20,9 +20,10 @@ use crate::analysis::flow::{Flow, Node};
 use crate::analysis::groups::Groups;
 use crate::analysis::guard::Guard;
 use crate::analysis::scopes::Scopes;
+use crate::analysis::shape::Axes;
 use crate::analysis::shapes::{Shapes, Slots};
 use crate::analysis::streams::{self, Streams};
-use crate::ir::{Block, Exit, Function, Op, Type, Value};
+use crate::ir::{Block, Exit, Function, Op, Type, Value, space};
 use crate::passes::{dead_code, ids, private, regions};
 use crate::{Machine, Request, Unsupported};
 
@@ -30,6 +31,7 @@ use crate::{Machine, Request, Unsupported};
 #[derive(Debug)]
 pub struct Region {
     pub function: Function,
+    pub lanes: u32,
     pub flow: Flow,
     pub shapes: Shapes,
     pub groups: Groups,
@@ -65,7 +67,11 @@ impl Plan {
         let mut best: Option<(f64, Self)> = None;
         let candidates = Layout::candidates(request, &needs).into_iter();
         for layout in candidates.take(if request.terse { 1 } else { usize::MAX }) {
-            let plan = Self::with_layout(kernel.clone(), &flow, layout, request)?;
+            let mut plan = Self::with_layout(kernel.clone(), &flow, layout, request)?;
+            if plan.needs_tiles(&request.machine) {
+                let layout = Layout { order: Order::Along(0), ..layout };
+                plan = Self::with_layout(kernel.clone(), &flow, layout, request)?;
+            }
             let cost = plan.cost_per_item(request);
             // The estimates are rough, so an unusual layout has to be clearly better.
             if best.as_ref().is_none_or(|(least, _)| cost < 0.8 * least) {
@@ -116,6 +122,7 @@ impl Plan {
                 let (streams, serial_loops, atomic_runs, terse, guard) = Default::default();
                 let mut region = Region {
                     function,
+                    lanes: layout.lanes,
                     flow,
                     shapes,
                     groups,
@@ -127,7 +134,7 @@ impl Plan {
                     tile: Tile::SINGLE,
                 };
                 region.streams = region.find_streams(&request.machine);
-                region.serial_loops = region.find_serial_loops(layout.lanes, &request.machine);
+                region.serial_loops = region.find_serial_loops(&request.machine);
                 region
             })
             .collect();
@@ -137,9 +144,25 @@ impl Plan {
         Ok(Self { layout, regions, record, accumulators: Accumulators::new(), budget })
     }
 
+    /// Whether long rows would lose the cache lines that the next row of a group needs, as in a
+    /// transposition or a rotation.
+    fn needs_tiles(&self, machine: &Machine) -> bool {
+        let (layout, region) = (&self.layout, &self.regions[0]);
+        let is_scattered = |access: Value| {
+            matches!(region.form(access, machine), Form::Scattered(_))
+                && region.shapes[region.function[access].args[0]].axes.meets(Axes::ROWS)
+                && region.function[region.function[access].args[0]].ty.address_space()
+                    != Some(space::PRIVATE)
+        };
+        layout.order == Order::Fused
+            && layout.extent(1) > Some(1)
+            && layout.row_multiple().is_multiple_of(layout.lanes)
+            && region.function.insts().any(is_scattered)
+    }
+
     fn cost_per_item(&self, request: &Request) -> f64 {
         let lanes = self.layout.lanes;
-        let cost: f64 = self.regions.iter().map(|it| it.cost(lanes, &request.machine)).sum();
+        let cost: f64 = self.regions.iter().map(|it| it.cost(&request.machine)).sum();
         cost / (f64::from(lanes) * self.layout.occupancy())
     }
 }

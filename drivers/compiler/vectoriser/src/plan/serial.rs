@@ -15,14 +15,12 @@ const BRANCH: f64 = 3.0;
 
 impl Region {
     /// The headers of those loops.
-    pub fn find_serial_loops(&self, lanes: u32, machine: &Machine) -> BTreeSet<Block> {
+    pub fn find_serial_loops(&self, machine: &Machine) -> BTreeSet<Block> {
         let headers = self.flow.order.iter().copied().filter(|&it| self.flow.latch(it).is_some());
-        headers
-            .filter(|&header| lanes > 1 && self.is_better_serial(header, lanes, machine))
-            .collect()
+        headers.filter(|&header| self.lanes > 1 && self.is_better_serial(header, machine)).collect()
     }
 
-    fn is_better_serial(&self, header: Block, lanes: u32, machine: &Machine) -> bool {
+    fn is_better_serial(&self, header: Block, machine: &Machine) -> bool {
         let Self { function, flow, shapes, .. } = self;
         let body: Vec<Block> = flow.body(header).collect();
         let varies =
@@ -52,7 +50,7 @@ impl Region {
         let (mut vector, mut scalar) = (0.0, 0.0);
         for &block in body.iter().filter(|&&block| !flow.is_cold(block)) {
             for &value in &function[block].insts {
-                vector += self.work(value, lanes, machine);
+                vector += self.work(value, machine);
                 scalar += match function[value].op {
                     Op::Offset | Op::Cast(Cast::SignExtend | Cast::ZeroExtend) => 0.0,
                     Op::Binary(Binary::Mul)
@@ -65,6 +63,6 @@ impl Region {
             }
             scalar += if varies(block).is_some() && !leaves(&&block) { BRANCH } else { 0.0 };
         }
-        1.25 * scalar * f64::from(lanes) * OCCUPANCY < vector
+        1.25 * scalar * f64::from(self.lanes) * OCCUPANCY < vector
     }
 }

@@ -91,7 +91,7 @@ impl Profile {
         let Region { function, flow, shapes, .. } = region;
         let machine = &request.machine;
         let work = |block: Block| -> f64 {
-            function[block].insts.iter().map(|&it| region.work(it, layout.lanes, machine)).sum()
+            function[block].insts.iter().map(|&it| region.work(it, machine)).sum()
         };
         let heat = |block: &&Block| flow.weight(**block) * work(**block);
         let hottest = flow.order.iter().max_by(|a, b| heat(a).total_cmp(&heat(b)));

@@ -135,7 +135,7 @@ impl Widener<'_> {
                     exit => matches!(exit, Exit::Jump | Exit::Return),
                 };
                 let is_harmless = |&inst: &Value| {
-                    work += self.region.work(inst, self.lanes, self.machine);
+                    work += self.region.work(inst, self.machine);
                     work <= SPECULATED_WORK
                         && match self.source[inst].op {
                             Op::Load { .. } | Op::Store { .. } => {

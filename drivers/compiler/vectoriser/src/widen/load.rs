@@ -21,6 +21,7 @@ impl Widener<'_> {
 
     pub(super) fn load(&mut self, access: Access, terse: bool) {
         let group = access.group;
+        self.load_packed(access);
         let words = match Window::of(group, &self.shapes[group.address].lanes, false, self.machine)
         {
             Some(window) if !terse => {
@@ -30,7 +31,10 @@ impl Widener<'_> {
                 let rare = group.words.len() == 1;
                 self.either(usable, from_window, |this| this.load_scattered(access, rare))
             }
-            _ => self.load_scattered(access, terse),
+            _ => match self.region.table(group, self.machine).filter(|_| !terse) {
+                Some(table) => self.load_from_table(access, &table),
+                None => self.load_scattered(access, terse),
+            },
         };
         for member in &group.members {
             let (word, ty) = (words[member.word], self.source[member.access].ty);
@@ -39,7 +43,12 @@ impl Widener<'_> {
         }
     }
 
-    fn load_window(&mut self, access: Access, window: &Window, origin: Value) -> Vec<Value> {
+    pub(super) fn load_vectors(
+        &mut self,
+        access: Access,
+        window: &Window,
+        origin: Value,
+    ) -> Vec<Value> {
         let group = access.group;
         let (ty, align) =
             (group.word.with_lanes(window.length), group.align.min(group.word.bytes()));
@@ -52,6 +61,11 @@ impl Widener<'_> {
                 None => self.b.load(ty, address, align),
             });
         }
+        vectors
+    }
+
+    fn load_window(&mut self, access: Access, window: &Window, origin: Value) -> Vec<Value> {
+        let vectors = self.load_vectors(access, window, origin);
         if window.is_interleaved() {
             return shuffles::deinterleave(self.b, vectors);
         }

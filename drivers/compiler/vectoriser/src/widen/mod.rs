@@ -10,12 +10,14 @@ mod lanes;
 mod load;
 mod loops;
 mod mask;
+mod packed;
 mod products;
 mod serial;
 mod shuffles;
 mod slots;
 mod store;
 mod streams;
+mod table;
 mod tallies;
 
 use std::collections::{BTreeMap, HashMap};
@@ -90,6 +92,8 @@ pub struct Widener<'a> {
     forms: Vec<Forms>,
     /// The results of foreign instructions, by instruction and part.
     results: HashMap<(Value, usize), Vec<Value>>,
+    /// The vectors that groups of loads have in memory, by their members and part.
+    packed_loads: HashMap<(Vec<Value>, usize), Vec<Value>>,
     targets: HashMap<usize, edges::Target>,
     open_loops: Vec<loops::OpenLoop>,
     queues: HashMap<Value, streams::Queue>,
@@ -124,6 +128,7 @@ impl<'a> Widener<'a> {
             scopes: region.scopes(tile),
             forms: vec![Forms::default(); region.function.values.len() * tile.parts()],
             results: HashMap::new(),
+            packed_loads: HashMap::new(),
             targets: HashMap::new(),
             open_loops: Vec::new(),
             queues: HashMap::new(),

@@ -20,6 +20,9 @@ impl Widener<'_> {
     }
 
     pub(super) fn store(&mut self, access: Access, terse: bool) {
+        if self.store_packed(access) {
+            return;
+        }
         let group = access.group;
         let empty = self.b.constant(group.word.with_lanes(self.lanes), 0);
         let mut words = vec![empty; group.words.len()];
@@ -51,8 +54,6 @@ impl Widener<'_> {
         origin: Value,
         words: &[Value],
     ) -> Vec<Value> {
-        let group = access.group;
-        let align = group.align.min(group.word.bytes());
         let vectors = match window.is_interleaved() {
             true => shuffles::interleave(self.b, words.to_vec(), self.lanes),
             false => (window.starts.iter())
@@ -63,8 +64,20 @@ impl Widener<'_> {
                 })
                 .collect(),
         };
+        self.store_vectors(access, window, origin, &vectors)
+    }
+
+    pub(super) fn store_vectors(
+        &mut self,
+        access: Access,
+        window: &Window,
+        origin: Value,
+        vectors: &[Value],
+    ) -> Vec<Value> {
+        let group = access.group;
+        let align = group.align.min(group.word.bytes());
         let write = |this: &mut Self, active| {
-            for (&start, &vector) in window.starts.iter().zip(&vectors) {
+            for (&start, &vector) in window.starts.iter().zip(vectors) {
                 let address = this.b.offset_by(origin, start * i64::from(group.word.bytes()));
                 match this.window_mask(window, start, active, true) {
                     Some(mask) => {

@@ -7,7 +7,7 @@ use crate::analysis::groups::Group;
 use crate::ir::{Binary, Block, Cast, Predicate, Type, Value, Variable};
 
 /// No processor has smaller pages. Reading past the last element needed is harmless within one.
-const PAGE_BYTES: i64 = 4096;
+pub const PAGE_BYTES: i64 = 4096;
 
 #[derive(Clone)]
 pub struct Queue {

@@ -71,6 +71,7 @@ fn machine(target: &Target) -> Machine {
         mask_registers: has_avx512,
         masked_bytes: masked_bytes.map(|(_, bytes)| bytes),
         has_gather: has_avx512,
+        has_permute: has_avx512,
     }
 }
 

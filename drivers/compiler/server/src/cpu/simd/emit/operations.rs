@@ -49,6 +49,10 @@ impl Emitter<'_> {
             Op::Extract => {
                 Value(llvm!(LLVMBuildExtractElement(raw, args[0].0, args[1].0, UNNAMED)))
             }
+            Op::Permute => {
+                let permute = self.module.intrinsic("llvm.x86.avx512.vpermi2var.d.512", &[]);
+                b.call(permute, &[args[0], args[2], args[1]])
+            }
             Op::Insert => self.insert(args[0], args[1], args[2]),
             Op::Foreign { id, .. } => return self.foreign(value, self.handles[*id as usize], args),
             Op::Result(index) => return self.results[&inst.args[0]][*index as usize],
