@@ -143,6 +143,7 @@ fn usual_launch(kernel: &Kernel, arguments: &Arguments) -> Result<Specialisation
         small_ids: true,
         disjoint_buffers: true,
         small_buffers: true,
+        few_items: false,
         bound_arguments,
     })
 }

@@ -1,20 +1,15 @@
 //! Specialised code: it must serve only the launches that it suits, and its amount is bounded.
 
 use std::fs;
+use std::os::fd::AsRawFd;
 
-use clutch_tests::{Child, Session, in_child, scratch_dir};
+use clutch_tests::{Child, Kernel, Session, in_child, scratch_dir};
 
 const SHIFT: &str = "kernel void shift(global int *to, global const int *from, int count) {
     for (int i = 0; i < count; i++) to[get_global_id(0) * 8 + i + 1] = from[get_global_id(0) * 8 + i] + 1;
 }";
 
-fn check_shift(
-    cpu: &Session,
-    kernel: &clutch_tests::Kernel,
-    items: usize,
-    count: usize,
-    in_place: bool,
-) {
+fn check_shift(cpu: &Session, kernel: &Kernel, items: usize, count: usize, in_place: bool) {
     let [to, from] = [(); 2].map(|()| cpu.zeros::<i32>(8 * items));
     let from = if in_place { &to } else { &from };
     cpu.run(kernel, &[&to, from, &(count as i32)], &[items], Some(&[items]));
@@ -49,37 +44,57 @@ fn many_local_sizes_share_generic_code() {
     assert!(variants[4].contains("any launch") && variants.len() < 8, "{variants:#?}");
 }
 
+/// Calls `launch` with 1000 until the log shows a variant for `facts`, and then with other values too.
+fn heat_until(facts: &str, source: &str, launch: impl Fn(&Session, &Kernel, u32)) {
+    let directory = scratch_dir();
+    let child =
+        Child::named("hot").env("CLUTCH_LOG", "info").env("LOG_COPY", directory.path().join("log"));
+    let body = || {
+        let path = std::env::var("LOG_COPY").unwrap();
+        let file = fs::File::create(&path).unwrap();
+        // SAFETY: both descriptors are open.
+        unsafe { libc::dup2(file.as_raw_fd(), 2) };
+        let cpu = Session::cpu();
+        let kernel = cpu.kernel(source, "hot");
+        while let log = fs::read_to_string(&path).unwrap()
+            && !log.contains(facts)
+        {
+            assert!(!log.contains("WARN driver"), "{log}");
+            launch(&cpu, &kernel, 1000);
+        }
+        [1000, 999, 1000, 0].into_iter().for_each(|count| launch(&cpu, &kernel, count));
+    };
+    let outcome = child.run(body);
+    assert!(outcome.status.success(), "{:?}", fs::read_to_string(directory.path().join("log")));
+}
+
 #[test]
 fn a_repeated_bound_is_compiled_in_and_other_values_still_work() {
-    const SOURCE: &str = "kernel void sum(global uint *out, uint count) {
+    const SOURCE: &str = "kernel void hot(global uint *out, uint count) {
         uint x = get_global_id(0);
         for (uint i = 0; i < count; i++) x = x * x + i;
         out[get_global_id(0)] = x;
     }";
-    let log = scratch_dir();
-    Child::named("hot")
-        .env("CLUTCH_LOG", "info")
-        .env("LOG_COPY", log.path().join("log"))
-        .run(|| {
-            let path = std::env::var("LOG_COPY").unwrap();
-            let file = fs::File::create(&path).unwrap();
-            // SAFETY: both descriptors are open.
-            unsafe { libc::dup2(std::os::fd::AsRawFd::as_raw_fd(&file), 2) };
-            let cpu = Session::cpu();
-            let (kernel, out) = (cpu.kernel(SOURCE, "sum"), cpu.zeros::<u32>(4096));
-            let check = |count: u32| {
-                cpu.run(&kernel, &[&out, &count], &[4096], Some(&[64]));
-                assert_eq!(
-                    cpu.read::<u32>(&out)[9],
-                    (0..count).fold(9u32, |x, i| x.wrapping_mul(x).wrapping_add(i))
-                );
-            };
-            while !fs::read_to_string(&path).unwrap().contains("argument 1 = 1000") {
-                check(1000);
-            }
-            [1000, 999, 1000, 0].into_iter().for_each(check);
-        })
-        .success();
+    heat_until("argument 1 = 1000", SOURCE, |cpu, kernel, count| {
+        let out = cpu.zeros::<u32>(4096);
+        cpu.run(kernel, &[&out, &count], &[4096], Some(&[64]));
+        let expected = (0..count).fold(9u32, |x, i| x.wrapping_mul(x).wrapping_add(i));
+        assert_eq!(cpu.read::<u32>(&out)[9], expected);
+    });
+}
+
+#[test]
+fn a_hot_task_gets_its_own_loops_vectorised() {
+    const SOURCE: &str = "kernel void hot(global uint *out, uint count) {
+        for (uint round = 0; round < 100; round++)
+            for (uint i = 0; i < count; i++) out[i] += i ^ round;
+    }";
+    heat_until("one work-item at a time", SOURCE, |cpu, kernel, count| {
+        let out = cpu.zeros::<u32>(1000);
+        cpu.run(kernel, &[&out, &count], &[1], None);
+        let sum = |i: u32| if i < count { (0..100).map(|round| i ^ round).sum() } else { 0 };
+        assert_eq!(cpu.read::<u32>(&out), (0..1000).map(sum).collect::<Vec<_>>());
+    });
 }
 
 #[test]

@@ -13,6 +13,9 @@ pub struct Specialisation {
     pub disjoint_buffers: bool,
     /// Every buffer or shared-memory argument points into an allocation of at most 1 GiB.
     pub small_buffers: bool,
+    /// Each thread gets too few work-items to fill lanes with, so the kernel's own vectors and
+    /// loops should fill them. It is a hint: the code still suits a launch of any size.
+    pub few_items: bool,
     /// Values by argument index: an integer's or a sampler's bits, or an image's packed format.
     pub bound_arguments: Vec<(u32, u64)>,
 }

@@ -90,11 +90,21 @@ impl Grid<'_> {
             let sample = run(0..first) as f32;
             per_group = if sample > BRIEF { sample / first as f32 } else { 0.0 };
         }
-        let mut work = Loop { count: groups - first, grain: ((PIECE / per_group) as u64).max(1) };
-        if matches!(self.code.compiled.entry, Entry::Groups { combines: true, .. }) {
-            work.grain = work.grain.max(work.count / (2 * crew.size() as u64));
+        let (rest, threads) = (groups - first, crew.size() as u64);
+        let (mut grain, mut bundle) = ((PIECE / per_group) as u64, 1);
+        let kernel = &self.code.compiled;
+        if let Entry::Groups { width, combines, .. } = kernel.entry {
+            if combines {
+                grain = grain.max(rest / (2 * threads));
+            }
+            // Narrow groups fill the lanes only with their neighbours, so they stay together.
+            if !kernel.has_barriers && !kernel.spins && self.block.local_size == 0 {
+                bundle = (u64::from(width) / range.local_size[0]).min(rest / threads).max(1);
+            }
         }
-        crew.for_each(work, &|span| _ = run(first + span.start..first + span.end));
+        let work = Loop { count: rest.div_ceil(bundle), grain: (grain / bundle).max(1) };
+        let group_at = |index: u64| first + index.saturating_mul(bundle).min(rest);
+        crew.for_each(work, &|span| _ = run(group_at(span.start)..group_at(span.end)));
         Ok(())
     }
 

@@ -39,6 +39,7 @@ pub struct Launch {
     pub space: Space,
     pub arguments: Arguments,
     pub default_queue: u64,
+    pub compute_units: u64,
 }
 
 /// What a launch shares with all the kernels that it enqueues.
@@ -79,7 +80,7 @@ impl Launch {
             root: code,
             variables: self.kernel.program.variables(&code.compiled)?,
             default_queue: self.default_queue,
-            needs: self.kernel.needs(crew.size() as u64),
+            needs: self.kernel.needs(self.compute_units),
             report: Report::new(print),
             children: Mutex::default(),
         };

@@ -17,6 +17,11 @@ impl Space {
         x.saturating_mul(y).saturating_mul(z)
     }
 
+    /// The work-items that each of so many threads gets, if it gets any.
+    pub fn run_length(&self, threads: u64) -> u64 {
+        (self.items() / threads).max(self.local.iter().product())
+    }
+
     pub fn is_uniform(&self) -> bool {
         (0..3).all(|axis| self.global[axis].is_multiple_of(self.local[axis]))
     }

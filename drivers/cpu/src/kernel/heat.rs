@@ -3,7 +3,7 @@
 use clutch_launch::Specialisation;
 use smallvec::SmallVec;
 
-use super::variants::Shape;
+use super::shape::Shape;
 
 /// Arguments that could be bound, by index: the images and samplers, then the integers.
 pub type Values = SmallVec<[(u32, u64); 6]>;
@@ -80,6 +80,7 @@ mod tests {
         small_ids: true,
         disjoint_buffers: true,
         small_buffers: true,
+        few_items: false,
     };
 
     fn proposal(launch: impl Fn(u64) -> (Shape, [u64; 2])) -> Option<Vec<(u32, u64)>> {

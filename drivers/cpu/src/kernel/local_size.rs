@@ -26,7 +26,7 @@ pub fn choose(global: [u64; 3], needs: Needs) -> [u64; 3] {
     }
     let (widest, largest) = if global[0] == items { (256, 256) } else { (PACKET, 512) };
     let share = items / needs.compute_units;
-    let budget = (share / 4).max(share.min(PACKET)).clamp(VECTOR, largest).min(needs.largest_group);
+    let budget = (share / 4).max(share.min(PACKET)).clamp(1, largest).min(needs.largest_group);
     let budget = 1 << budget.ilog2();
 
     let x = row_length(global[0], budget.min(widest), needs.may_be_non_uniform);
@@ -75,6 +75,7 @@ mod tests {
         assert_eq!(choose([1_000_000, 1, 1], PLAIN), [64, 1, 1]);
         assert_eq!(choose([4, 4096, 1], PLAIN), [4, 16, 1]);
         assert_eq!(choose([256, 1, 1], PLAIN), [32, 1, 1]);
+        assert_eq!(choose([8, 1, 1], PLAIN), [1, 1, 1]);
     }
 
     #[test]

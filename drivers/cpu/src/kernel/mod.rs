@@ -3,6 +3,7 @@
 pub mod code;
 mod heat;
 pub mod local_size;
+mod shape;
 mod variants;
 
 use std::sync::Arc;

@@ -15,6 +15,7 @@ use clutch_launch::{ArgumentKind, Entry, Executor, Specialisation};
 use super::Kernel;
 use super::code::Code;
 use super::heat::{Heat, Values};
+use super::shape::{Shape, describe};
 use crate::error::{Result, out_of_resources};
 use crate::execute::Launch;
 use crate::os::per_process::PerProcess;
@@ -23,28 +24,8 @@ use crate::os::thread;
 /// The specialised variants that launches wait for.
 const EAGER: usize = 4;
 const MOST: usize = 16;
-
-/// What a launch reveals, beside its arguments' values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shape {
-    pub local_size: Option<[u32; 3]>,
-    pub small_ids: bool,
-    pub disjoint_buffers: bool,
-    pub small_buffers: bool,
-}
-
-impl Shape {
-    fn of(specialisation: &Specialisation) -> Self {
-        let Specialisation { local_size, small_ids, disjoint_buffers, small_buffers, .. } =
-            *specialisation;
-        Self { local_size, small_ids, disjoint_buffers, small_buffers }
-    }
-
-    pub fn with(self, bound_arguments: Vec<(u32, u64)>) -> Specialisation {
-        let Self { local_size, small_ids, disjoint_buffers, small_buffers } = self;
-        Specialisation { local_size, small_ids, disjoint_buffers, small_buffers, bound_arguments }
-    }
-}
+/// Below this many work-items for a thread, running them one by one beats running them as lanes.
+const FEW_ITEMS: u64 = 4;
 
 struct Variant {
     assumes: Specialisation,
@@ -56,6 +37,7 @@ impl Variant {
         let assumes = &self.assumes;
         assumes.local_size.is_none_or(|size| Some(size) == shape.local_size)
             && assumes.small_ids <= shape.small_ids
+            && assumes.few_items <= shape.few_items
             && assumes.small_buffers <= shape.small_buffers
             && assumes.disjoint_buffers <= shape.disjoint_buffers
             && assumes
@@ -68,6 +50,7 @@ impl Variant {
         let assumes = &self.assumes;
         (
             assumes.local_size.is_some(),
+            assumes.few_items,
             assumes.small_ids,
             assumes.small_buffers,
             assumes.disjoint_buffers,
@@ -146,7 +129,9 @@ impl Kernel {
                 .sampled
                 .iter()
                 .filter_map(|&index| Some((index, launch.arguments.bits(index)?)));
-            match self.compile(self.shape_of(launch).with(bound.collect())) {
+            // Most small launches are brief and rare, and may as well share the code of large ones.
+            let shape = Shape { few_items: false, ..self.shape_of(launch) };
+            match self.compile(shape.with(bound.collect())) {
                 Ok(variant) => self.variants.add(variant),
                 Err(error) => {
                     // A program binary has this code even where there is no compiler.
@@ -237,6 +222,8 @@ impl Kernel {
         Shape {
             local_size: space.is_uniform().then(|| space.local.map(|size| size as u32)),
             small_ids: space.has_small_ids(),
+            few_items: !self.reflection().uses_group_functions
+                && space.run_length(launch.compute_units) < FEW_ITEMS,
             small_buffers: launch.arguments.are_small(),
             disjoint_buffers: launch.arguments.are_disjoint(is_written),
         }
@@ -262,13 +249,8 @@ impl Kernel {
             (Entry::Groups { width, .. }, _) => {
                 (LOG_INFO, format!("as SIMD code of width {width}"))
             }
-            (_, Executor::Simd) => (
-                LOG_WARN,
-                format!(
-                    "on fibers ({})",
-                    compiled.report.trim().trim_start_matches("runs on fibers: ")
-                ),
-            ),
+            _ if assumes.few_items => (LOG_INFO, "one work-item at a time".into()),
+            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", compiled.report.trim())),
             (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
             (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
         };
@@ -282,18 +264,4 @@ impl Kernel {
         }
         Ok(Box::new(Variant { assumes, code: Code::load(compiled, toolchain)? }))
     }
-}
-
-fn describe(assumes: &Specialisation) -> String {
-    let local = assumes.local_size.map(|[x, y, z]| format!("local size {x}x{y}x{z}"));
-    let flags = [
-        (assumes.small_ids, "small ids"),
-        (assumes.small_buffers, "small buffers"),
-        (assumes.disjoint_buffers, "disjoint buffers"),
-    ];
-    let flags = flags.into_iter().filter(|&(holds, _)| holds).map(|(_, fact)| fact.into());
-    let bound =
-        assumes.bound_arguments.iter().map(|(index, bits)| format!("argument {index} = {bits}"));
-    let facts: Vec<String> = local.into_iter().chain(flags).chain(bound).collect();
-    if facts.is_empty() { "any launch".into() } else { facts.join(", ") }
 }

@@ -170,9 +170,16 @@ fn snapshot(launch: &sdk::Launch<Cpu>, device: &Device) -> Launch {
     }
     let kernel = Arc::clone(&**launch.kernel());
     let abi::Range { dimensions, offset, global, mut local } = *launch.range();
+    let compute_units = device.compute_units();
     if local[0] == 0 {
-        local = kernel.local_size(global, device.compute_units());
+        local = kernel.local_size(global, compute_units);
     }
     let default_queue = launch.default_queue().map_or(0, |_| QUEUE);
-    Launch { kernel, space: Space { dimensions, offset, global, local }, arguments, default_queue }
+    Launch {
+        kernel,
+        space: Space { dimensions, offset, global, local },
+        arguments,
+        default_queue,
+        compute_units,
+    }
 }

@@ -39,6 +39,11 @@ pub fn compile(
     Ok(compiled)
 }
 
+/// For code that runs one work-item at a time, and so can only use lanes within that work-item.
+const VECTORISE_WITHIN_ITEM: &str = "function(early-cse,simplifycfg,loop-mssa(licm,loop-rotate),\
+    loop-vectorize,instcombine,simplifycfg,slp-vectorizer,vector-combine,\
+    instcombine,loop-unroll<O2>,early-cse,simplifycfg),globaldce";
+
 /// An entry point, and what the driver must know of it.
 struct Built {
     function: ir::Value,
@@ -89,8 +94,10 @@ fn compile_one(
     let prints = calls(&format!("{}print", imports::PREFIX));
     let private_size = memory::private_size(&item)?;
     let spins = spinning::waits_for_other_groups(item.function);
+    let few_items = variant.specialisation.few_items;
     let vectorised = match variant.executor {
         _ if flags.debug => Err("the program was built with -g".into()),
+        Executor::Simd if few_items => Err("each thread has few work-items".into()),
         Executor::Simd => vectorise(&passes, &item, &arena, variant),
         Executor::Fibers => Err("the fiber executor was asked for".into()),
         Executor::Checked => Err("memory accesses are checked".into()),
@@ -100,8 +107,11 @@ fn compile_one(
         Err(reason) => {
             let (function, switches) = fibers::build_entry(&item, &arena, &mut sites);
             let (entry, report) = (Entry::Item { switches, checked }, reason);
-            let clean_up =
-                if flags.debug { "globaldce" } else { "function(early-cse,simplifycfg),globaldce" };
+            let clean_up = match (flags.debug, few_items) {
+                (true, _) => "globaldce",
+                (false, true) => VECTORISE_WITHIN_ITEM,
+                (false, false) => "function(early-cse,simplifycfg),globaldce",
+            };
             (Built { function, entry, report }, clean_up)
         }
     };
