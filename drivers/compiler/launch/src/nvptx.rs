@@ -2,6 +2,7 @@
 //!
 //! The entry point, [`crate::ENTRY_SYMBOL`], takes a [`Header`] and then the slot of each argument, all by
 //! value. A block of threads is a work-group, and its dynamic shared memory is the local arena.
+//! The first `local` argument starts right after the kernel's own variables.
 
 use serde::{Deserialize, Serialize};
 

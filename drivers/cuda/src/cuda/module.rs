@@ -13,10 +13,9 @@ pub struct Function {
 }
 
 impl Function {
-    /// Has NVIDIA's driver assemble `ptx`, and allows launches up to `shared_memory` bytes.
-    pub fn load(context: Context, ptx: &str, name: &str, shared_memory: u32) -> Result<Self> {
+    /// Has NVIDIA's driver assemble `ptx`.
+    pub fn load(context: Context, ptx: &str, name: &str) -> Result<Self> {
         const ERROR_LOG_AND_ITS_SIZE: [u32; 2] = [5, 6];
-        const MOST_DYNAMIC_SHARED_MEMORY: u32 = 8;
         let [ptx, name] = [ptx, name].map(|text| CString::new(text).unwrap_or_default());
         let mut log = [0u8; 4096];
         let mut values = [log.as_mut_ptr() as usize, log.len() - 1];
@@ -34,10 +33,18 @@ impl Function {
             })?;
             let mut loaded = Self { context, module, function: Handle::default() };
             call!(cuModuleGetFunction(&mut loaded.function, module, name.as_ptr()))?;
-            let size = shared_memory as i32;
-            call!(cuFuncSetAttribute(loaded.function, MOST_DYNAMIC_SHARED_MEMORY, size))?;
             Ok(loaded)
         }
+    }
+
+    /// Beyond 48 KiB, a launch needs leave to have its shared memory.
+    pub fn allow_shared_memory(&self, wanted: u32, most: u32) -> Result<()> {
+        const MOST_DYNAMIC_SHARED_MEMORY: u32 = 8;
+        if wanted <= 48 << 10 {
+            return Ok(());
+        }
+        // SAFETY: the function is live.
+        unsafe { call!(cuFuncSetAttribute(self.function, MOST_DYNAMIC_SHARED_MEMORY, most as i32)) }
     }
 
     /// # Safety

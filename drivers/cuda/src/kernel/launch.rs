@@ -78,6 +78,7 @@ impl Kernel {
                 format!("kernel '{name}' needs {local_memory} bytes of local memory, of {limit}");
             return Err(Error::new(CL_OUT_OF_RESOURCES, message));
         }
+        code.function.allow_shared_memory(local_memory as u32, limit)?;
         let printed = code.compiled.prints.then(|| PrintBuffer::new(engine, stream)).transpose()?;
         let (local_memory, launched) = (local_memory as u32, Launched { name, printed });
         Ok(Prepared { code, range, local, parameters, local_memory, launched })

@@ -84,7 +84,7 @@ impl Kernel {
             .code(program, &self.name, &device.variant(assumed.clone()))
             .map_err(|error| Error::new(CL_OUT_OF_RESOURCES, error))?;
         let ptx = std::mem::take(&mut compiled.ptx);
-        let function = Function::load(engine.context, &ptx, ENTRY_SYMBOL, device.local_memory)?;
+        let function = Function::load(engine.context, &ptx, ENTRY_SYMBOL)?;
         let variables = compiled.variables.take().map(|it| self.variables(engine, &it));
         Ok(Code { compiled, function, variables: variables.transpose()?.unwrap_or(0) })
     }

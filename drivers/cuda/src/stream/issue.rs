@@ -30,6 +30,8 @@ pub struct Issued {
 struct Running {
     /// In bytes or work-items.
     size: u64,
+    /// Issuing it waited for all of the stream's work.
+    has_drained: bool,
     launched: Option<Launched>,
     start_and_end: Option<[Lent<Event>; 2]>,
 }
@@ -55,6 +57,10 @@ impl Issued {
         matches!(&self.running, Some(Ok(running)) if running.size >= LONG_WORK)
     }
 
+    pub fn has_drained(&self) -> bool {
+        matches!(&self.running, Some(Ok(it)) if it.has_drained && it.start_and_end.is_none())
+    }
+
     /// Ends the command, given how the fence after it did.
     pub fn report(self, engine: &Engine, fence: &Result<()>) {
         let Some(running) = self.running else { return self.completion.skip() };
@@ -76,7 +82,9 @@ fn start(work: Work<Cuda>, is_timed: bool, engine: &Engine, stream: &Stream) -> 
         match (work, prepared) {
             (Work::Marker, _) => [0; 3],
             (Work::Copy(copy), _) => {
-                Copying::new(&copy).issue(engine, stream).map(|()| copy.extent())?
+                let copying = Copying::new(&copy);
+                running.has_drained = copying.blocks();
+                copying.issue(engine, stream).map(|()| copy.extent())?
             }
             (Work::Fill(fill), _) => copy::fill(&fill, stream).map(|()| fill.extent())?,
             (Work::Launch(launch), Some(prepared)) => {

@@ -65,7 +65,8 @@ type Mark = Result<Arc<Lent<Event>>>;
 struct Fence {
     /// The batches that it is the first fence after.
     tickets: std::ops::RangeInclusive<Ticket>,
-    mark: Mark,
+    /// None if the stream was known to be idle.
+    mark: Option<Mark>,
     commands: Vec<Issued>,
 }
 
@@ -189,7 +190,8 @@ impl Timeline {
 
     fn fence(&self, state: &mut State) {
         if !state.unfenced.is_empty() {
-            let mark = self.engine.mark(&self.stream, false).map(Arc::new);
+            let is_busy = !state.unfenced.last().is_some_and(Issued::has_drained);
+            let mark = is_busy.then(|| self.engine.mark(&self.stream, false).map(Arc::new));
             let tickets = state.fenced + 1..=state.issued;
             state.fenced = state.issued;
             let commands = std::mem::take(&mut state.unfenced);
@@ -209,7 +211,7 @@ impl Timeline {
             self.fence(&mut state);
         }
         let fence = state.fences.iter().rev().find(|fence| fence.tickets.contains(&ticket));
-        fence.map(|fence| fence.mark.clone())
+        fence?.mark.clone()
     }
 
     /// Waits for a batch on this thread, and reports it.
@@ -235,8 +237,9 @@ impl Timeline {
     fn take_passed_fence(&self) -> Option<(Fence, Result<()>)> {
         let mut state = self.state();
         let outcome = match &state.fences.front()?.mark {
-            Ok(event) => event.outcome()?,
-            Err(error) => Err(error.clone()),
+            None => Ok(()),
+            Some(Ok(event)) => event.outcome()?,
+            Some(Err(error)) => Err(error.clone()),
         };
         Some((state.fences.pop_front()?, outcome))
     }

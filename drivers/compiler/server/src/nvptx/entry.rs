@@ -19,6 +19,7 @@ pub fn build(passes: &Passes, item: &Item, arena: &Arena) -> Result<()> {
     let local = module.declare_variable("arena", module.int(8).array(0), space::LOCAL);
     local.set_alignment(ALIGNMENT as u64);
 
+    let first_local = item.arguments.iter().position(|it| it.kind == ArgumentKind::Local);
     let pass = |(index, (parameter, value)): (usize, (&Parameter, Value))| match *parameter {
         Parameter::Argument { by_address: true, .. } => {
             // The item expects a slot as aligned as on a CPU, so it gets a copy.
@@ -31,6 +32,7 @@ pub fn build(passes: &Passes, item: &Item, arena: &Arena) -> Result<()> {
             builder.cast(Opcode::LLVMAddrSpaceCast, copy, value.ty())
         }
         Parameter::Argument { .. } => match item.arguments[index].kind {
+            ArgumentKind::Local if first_local == Some(index) => builder.offset(local, arena.size),
             ArgumentKind::Local => builder.step(module.int(8), local, &[own[index + 1]]),
             ArgumentKind::Value => {
                 let loaded = builder.load(value.ty(), own[index + 1]);
