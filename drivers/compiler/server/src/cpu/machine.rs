@@ -64,6 +64,11 @@ pub fn tune(module: ir::Module, target: &Target, fidelity: Fidelity) {
         function.set_option("min-legal-vector-width", &vector_bits);
         function.set_option("prefer-vector-width", &vector_bits);
         function.set_option("no-builtins", "");
+        // Unless asked before registers are allocated, LLVM spills vectors across cache lines.
+        if !function.is_declaration() {
+            let vector_bytes = u64::from(target.vector_bits() / 8);
+            function.set_attribute_number(ir::Place::Function, "alignstack", vector_bytes);
+        }
         // The warning is the C API's only way to the size of a frame.
         function.set_option("warn-stack-size", "0");
         if fidelity == Fidelity::Variables {
