@@ -177,9 +177,11 @@ impl Profile {
         if region.guard.is_some() || (!self.in_loop && self.latency < SHORT_CHAIN) {
             return 1;
         }
-        let to_hide = (1.5 * self.latency / self.work.max(0.5)) as u32;
+        let to_hide = (2.0 * self.latency / self.work.max(0.5)) as u32;
         let wanted = if self.rows_share { MOST_PARTS } else { to_hide };
-        let by_registers = request.machine.registers * 3 / 2 / self.pressure.max(1);
+        // Some spilling is cheaper than waiting, the more so where no loop repeats it.
+let room = request.machine.registers * if self.in_loop { 3 } else { 4 } / 2;
+let by_registers = room / self.pressure.max(1);
         let by_code = (CODE_BUDGET / region.function.insts().count().max(1)) as u32;
         let most = if self.diverges { 4 } else { MOST_PARTS };
         1 << wanted.min(by_registers).min(by_code).clamp(1, most).ilog2()
