@@ -203,3 +203,15 @@ fn jumps_into_nested_cycles_keep_their_values() {
     };
     on_both_executors(|cpu| expect(cpu, &source, "", walk));
 }
+
+#[test]
+fn small_constant_powers_keep_signs_and_special_values() {
+    let source = "kernel void k(global int *out, int one) {
+        float x = (int)get_global_id(0) - 32;
+        float2 special = pown((float2)(-0.0f, -INFINITY) * one, (int2)3);
+        out[get_global_id(0)] = pow(x, 2) + pow((double)x, 3) + pow((float4)x, (float4)4).w
+            + round(pown((float2)x, (int2)(2, 1)).y) + (signbit(special.x) && special.y == -INFINITY);
+    }";
+    let wanted = |id: i32| (0..=4).map(|exponent| (id - 32).pow(exponent)).sum();
+    expect(&Session::cpu(), source, "", wanted);
+}

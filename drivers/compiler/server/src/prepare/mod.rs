@@ -22,8 +22,11 @@ mod library;
 mod opaque;
 mod optimise;
 mod passes;
+mod powers;
 mod printf;
 mod reducible;
+#[cfg(test)]
+mod tests;
 mod unroll;
 mod variables;
 
@@ -101,6 +104,7 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
         Fidelity::Accesses => "function(mem2reg)",
         Fidelity::Variables => "no-op-module",
     })?;
+    powers::multiply_out(module);
     arithmetic::apply_fast_math(passes, options)?;
     library::link(module)?;
     library::substitute(module, options.substitutes)?;

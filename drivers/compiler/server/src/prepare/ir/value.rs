@@ -63,6 +63,12 @@ impl Value {
             .then(|| llvm!(LLVMConstIntGetSExtValue(self.0)))
     }
 
+    /// A floating-point constant.
+    pub fn real(self) -> Option<f64> {
+        (self.kind() == ValueKind::LLVMConstantFPValueKind)
+            .then(|| llvm!(LLVMConstRealGetDouble(self.0, &mut 0)))
+    }
+
     /// The bytes of an array or vector of plain numbers.
     pub fn raw_data(self) -> Option<Vec<u8>> {
         Value::optional(llvm!(LLVMIsAConstantDataSequential(self.0)))?;
