@@ -17,3 +17,4 @@ mod language;
 mod math;
 mod offline;
 mod soak;
+mod vectoriser;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use super::rewrite;
 use crate::analysis::flow::Flow;
-use crate::ir::{Binary, Builder, Cast, Flags, Function, Inst, Op, Type, Value};
+use crate::ir::{Binary, Builder, Cast, Flags, Function, Inst, Op, Predicate, Type, Value};
 
 /// Returns the function and the bytes of the record that it uses.
 pub fn place(mut function: Function, flow: &Flow, lanes: u32) -> (Function, u64) {
@@ -57,6 +57,17 @@ pub fn place(mut function: Function, flow: &Flow, lanes: u32) -> (Function, u64)
             Some(interleaved(&mut classes, inst.args[0])?.access(builder, inst))
         }
         Op::Constant(bits) => Some(builder.constant(Type::I64, bits)),
+        // A loop may take a pointer just below its object, where a count of bytes is negative.
+        Op::Compare(
+            Predicate::Less { signed: false } | Predicate::LessOrEqual { signed: false },
+        ) => {
+            interleaved(&mut classes, inst.args[0])?;
+            let signed = match inst.op {
+                Op::Compare(Predicate::Less { .. }) => Predicate::Less { signed: true },
+                _ => Predicate::LessOrEqual { signed: true },
+            };
+            Some(builder.compare(signed, inst.args[0], inst.args[1]))
+        }
         Op::Offset | Op::Cast(_) => {
             interleaved(&mut classes, value)?;
             let op = if inst.op == Op::Offset { Op::Binary(Binary::Add) } else { Op::Freeze };

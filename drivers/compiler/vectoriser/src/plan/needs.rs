@@ -2,7 +2,7 @@
 
 use crate::analysis::flow::Flow;
 use crate::analysis::liveness::homes;
-use crate::ir::{Binary, Exit, Foreign, Function, Op, Query, space};
+use crate::ir::{Binary, Exit, Foreign, Function, Inst, Op, Query, Value, space};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Needs {
@@ -28,16 +28,11 @@ impl Needs {
             needs.groups |=
                 used.map(|it| kernel[it].ty.address_space()).any(|it| it == Some(space::LOCAL));
             for inst in kernel[block].insts.iter().map(|&value| &kernel[value]) {
-                let takes_lock = match inst.op {
-                    Op::Atomic { operation, .. } => matches!(operation, None | Some(Binary::Or)),
-                    Op::Foreign { kind: Foreign::CompareExchange, .. } => {
-                        kernel.constant(inst.args[1]).is_some()
-                    }
-                    _ => false,
-                };
-                if takes_lock && let Some(header) = flow.innermost(block) {
-                    let address = home[inst.args[0].index()];
-                    needs.one_at_a_time |= address.is_none_or(|it| !flow.contains(header, it));
+                if let Some(header) = flow.innermost(block) {
+                    let is_fixed = |it: Value| {
+                        home[it.index()].is_none_or(|home| !flow.contains(header, home))
+                    };
+                    needs.one_at_a_time |= tries_lock(inst, is_fixed);
                 }
                 let moved =
                     if let Op::Store { .. } = inst.op { kernel[inst.args[1]].ty } else { inst.ty };
@@ -49,5 +44,19 @@ impl Needs {
             }
         }
         needs
+    }
+}
+
+/// Whether an instruction in a loop is an attempt to take a lock. `is_fixed` tells the values that
+/// the loop does not change.
+fn tries_lock(inst: &Inst, is_fixed: impl Fn(Value) -> bool) -> bool {
+    match (&inst.op, &inst.args[..]) {
+        (Op::Atomic { operation: None | Some(Binary::Or), .. }, &[address, _]) => is_fixed(address),
+        // One that only updates a value expects what it has just read.
+        (Op::Foreign { kind: Foreign::CompareExchange, .. }, &[address, expected, _]) => {
+            is_fixed(address) && is_fixed(expected)
+        }
+
+        _ => false,
     }
 }
