@@ -68,6 +68,10 @@ pub fn write_bitcode(module: &Module) -> Vec<u8> {
 
 /// Parses and verifies LLVM's text.
 pub fn parse<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>, String> {
+    // With its debug information's version, a module that is wrong would make the parser abort.
+    if let Some((without_flags, _)) = text.split_once("\n!llvm.module.flags") {
+        parse(context, without_flags)?;
+    }
     let terminated = [text.as_bytes(), b"\0"].concat();
     let buffer = MemoryBuffer::create_from_memory_range_copy(&terminated, "IR");
     let brief = |error: LLVMString| {

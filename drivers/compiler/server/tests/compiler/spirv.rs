@@ -62,10 +62,11 @@ fn build(bench: &Bench, module: Vec<u8>, constants: Vec<Constant>) -> Result<Pro
     bench.compiler.build(&Input::SpirV { module, constants }, "", &profile())
 }
 
+/// With source lines.
 pub fn emit(bench: &Bench, source: &str) -> Vec<u8> {
     bench
         .compiler
-        .emit(&Input::source(source), "-cl-std=CL3.0", &profile(), Format::SpirV)
+        .emit(&Input::source(source), "-cl-std=CL3.0 -g -s k.cl", &profile(), Format::SpirV)
         .unwrap()
         .0
 }
@@ -105,6 +106,27 @@ fn a_built_in_variable_may_have_any_storage_class() {
 }
 
 #[test]
+fn a_loop_keeps_its_hint() {
+    let bench = Bench::new();
+    let module = module(|builder, _| {
+        let (header, end, truth) = (builder.id(), builder.id(), builder.type_bool());
+        let again = builder.constant_false(truth);
+        builder.branch(header).unwrap();
+        builder.begin_block(Some(header)).unwrap();
+        builder.loop_merge(end, header, LoopControl::DONT_UNROLL, []).unwrap();
+        builder.branch_conditional(again, header, end, []).unwrap();
+        builder.begin_block(Some(end)).unwrap();
+    });
+    let program = build(&bench, module, vec![]).unwrap();
+    let context = inkwell::context::Context::create();
+    std::fs::write(bench.path("k.bc"), &program.module().bitcode).unwrap();
+    let text = inkwell::module::Module::parse_bitcode_from_path(bench.path("k.bc"), &context)
+        .unwrap()
+        .to_string();
+    assert_mentions(&text, "llvm.loop.unroll.disable");
+}
+
+#[test]
 fn a_kernel_keeps_its_interface() {
     let bench = Bench::new();
     let source = "typedef struct { char c; long n; } Pair;
@@ -136,7 +158,7 @@ fn inline_functions_link_once_and_imports_link_with_source() {
     assert_eq!(bench.compiler.link(&[&a, &b, &outer], "").unwrap().kernels().len(), 2);
     assert_mentions(
         &bench.compiler.link(&[&a, &b], "").unwrap_err().message,
-        "'outer' is not defined",
+        "k.cl:1:0: error: the function 'outer' is not defined",
     );
 }
 

@@ -29,6 +29,7 @@ impl<'a> Annotations<'a> {
     pub fn add(&mut self, at: &Instruction<'a>) -> Result<()> {
         match at.op {
             Op::Name => drop(self.names.insert(at.word(0)?, at.string(1))),
+            Op::String => drop(self.names.insert(at.id, at.string(0))),
             Op::ExtInstImport => drop(self.instruction_sets.insert(at.id, at.string(0))),
             Op::EntryPoint => self.entry_points.push((at.word(1)?, at.string(2))),
             Op::ExecutionMode | Op::ExecutionModeId => {
@@ -50,6 +51,7 @@ impl<'a> Annotations<'a> {
         Ok(())
     }
 
+    /// What `OpName` calls an id, or the text of an `OpString`.
     pub fn name(&self, id: Id) -> &str {
         self.names.get(&id).map_or("", String::as_str)
     }

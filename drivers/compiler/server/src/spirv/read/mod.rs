@@ -8,6 +8,7 @@ mod body;
 mod globals;
 mod kernels;
 mod mangle;
+mod metadata;
 mod reader;
 mod support;
 mod types;

@@ -2,6 +2,7 @@
 
 use super::annotations::Annotations;
 use super::body::Body;
+use super::metadata::Metadata;
 use super::types::{Type, Value, quoted};
 use super::words::Instruction;
 use super::{Id, Result};
@@ -30,6 +31,7 @@ pub struct Reader<'a> {
     pub needed: BTreeMap<String, String>,
     /// The names that the module itself declares or defines.
     pub symbols: HashSet<String>,
+    pub metadata: Metadata,
     pub text: String,
 }
 
@@ -90,6 +92,7 @@ impl<'a> Reader<'a> {
             functions: HashMap::new(),
             needed: BTreeMap::new(),
             symbols: HashSet::new(),
+            metadata: Metadata::default(),
             text: format!("target datalayout = \"{DATA_LAYOUT}\"\ntarget triple = \"{TRIPLE}\"\n"),
         })
     }
@@ -115,7 +118,7 @@ impl<'a> Reader<'a> {
             self.kernel(id, &name).map_err(|cause| format!("the entry point '{name}': {cause}"))?;
         }
         self.needed.retain(|name, _| !self.symbols.contains(name));
-        Ok(self.text + &self.needed.into_values().collect::<String>())
+        Ok(self.text + &self.needed.into_values().collect::<String>() + &self.metadata.into_text())
     }
 
     fn declare(&mut self, function: &[Instruction]) -> Result<()> {

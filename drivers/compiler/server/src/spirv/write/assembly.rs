@@ -14,6 +14,7 @@ pub enum Section {
     Preamble,
     EntryPoints,
     Modes,
+    Strings,
     Names,
     Decorations,
     Globals,
@@ -22,7 +23,7 @@ pub enum Section {
 }
 
 pub struct Assembly {
-    sections: [Vec<u32>; 8],
+    sections: [Vec<u32>; 9],
     last_id: Id,
     minor_version: u32,
     capabilities: BTreeSet<u32>,

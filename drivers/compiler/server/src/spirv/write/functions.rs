@@ -147,6 +147,7 @@ impl Writer<'_> {
         let (mut gaps, mut on_edge) = (Vec::new(), HashMap::new());
         for &block in &blocks {
             self.out.statement(Op::Label, &[self.labels[&block]]);
+            self.line = None;
             if block == function.entry_block() {
                 self.allocate(function)?;
             }
@@ -186,6 +187,7 @@ impl Writer<'_> {
                     );
                     self.values.insert(at, Typed { id, ty });
                 } else {
+                    self.locate(at);
                     let result = self.instruction(at)?;
                     self.values.insert(at, result);
                 }
@@ -193,6 +195,22 @@ impl Writer<'_> {
         }
         gaps.into_iter().for_each(|(position, edge)| self.out.code()[position] = on_edge[&edge]);
         Ok(())
+    }
+
+    /// Instructions have source lines only in a build with `-g`.
+    fn locate(&mut self, at: Value) {
+        let site = at.site();
+        if site.line == 0 {
+            return;
+        }
+        let file = *self.files.entry(site.file).or_insert_with_key(|name| {
+            let id = self.out.id();
+            self.out.put(Section::Strings, Op::String, &[&[id], &string(name)]);
+            id
+        });
+        if self.line.replace((file, site.line)) != Some((file, site.line)) {
+            self.out.statement(Op::Line, &[file, site.line, 0]);
+        }
     }
 
     fn allocate(&mut self, function: Value) -> Result<()> {

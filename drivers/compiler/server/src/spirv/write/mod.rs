@@ -33,12 +33,14 @@ struct Writer<'a> {
     labels: HashMap<Block, Id>,
     /// The built-in variables, by their functions' names.
     inputs: std::collections::BTreeMap<&'static str, Id>,
+    /// The `OpString` of each source file, and the line that the code in hand is from.
+    files: HashMap<String, Id>,
+    line: Option<(Id, u32)>,
     /// The variables whose initialisers are being written.
     initialising: Vec<Value>,
 }
 
 pub fn write(module: &inkwell::module::Module, flags: Flags, profile: &Profile) -> Result<Vec<u8>> {
-    module.strip_debug_info();
     let module = Module::of(module);
     module.simplify(c"function(mem2reg),globaldce");
     let mut writer = Writer {
@@ -50,6 +52,8 @@ pub fn write(module: &inkwell::module::Module, flags: Flags, profile: &Profile) 
         values: HashMap::new(),
         labels: HashMap::new(),
         inputs: Default::default(),
+        files: HashMap::new(),
+        line: None,
         initialising: Vec::new(),
     };
     writer.whole_module().map_err(|cause| format!("cannot write SPIR-V: {cause}"))?;

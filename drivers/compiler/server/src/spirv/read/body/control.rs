@@ -1,16 +1,22 @@
 //! Functions, blocks, branches and calls.
 
+use super::super::metadata::Metadata;
 use super::super::reader::in_instruction;
 use super::super::types::{Type, Value, list};
 use super::super::words::Instruction;
 use super::super::{Id, Result};
 use super::{Body, Translated};
-use rspirv::spirv::Op;
+use rspirv::spirv::{LoopControl, Op};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
 pub struct Flow<'a> {
     block: Id,
+    /// The function's scope, if it has source lines, and what gives an instruction its line.
+    scope: Option<usize>,
+    pub location: String,
+    /// What to append to a branch back to each loop's header.
+    hints: HashMap<Id, String>,
     /// How many edges lead from one block to another. LLVM's phi lists each.
     edges: HashMap<(Id, Id), usize>,
     /// A phi may name later values, so its line is finished last.
@@ -27,13 +33,23 @@ impl<'a> Body<'_, 'a> {
                 .iter()
                 .map(|parameter| parameter.with(&format!("%p{}", parameter.id))),
         );
-        let signature = format!(
+        let mut signature = format!(
             "spir_func {} {}({parameters}) convergent nounwind",
             function.returns, function.name
         );
         let Some(first) = instructions.iter().position(|at| at.op == Op::Label) else {
             return Ok(format!("declare {signature} ; {}\n", instructions[0]));
         };
+        if let Some(line) = instructions.iter().find(|at| at.op == Op::Line) {
+            let notes = &self.reader.annotations;
+            let scope = self
+                .reader
+                .metadata
+                .function(notes.name(instructions[0].id), notes.name(line.word(0)?));
+            signature += &format!(" !dbg !{scope}");
+            self.flow.scope = Some(scope);
+            self.locate(line)?;
+        }
         let instructions = &instructions[first..];
 
         let mut locals: Vec<_> = function.parameters.iter().map(|parameter| parameter.id).collect();
@@ -83,6 +99,23 @@ impl<'a> Body<'_, 'a> {
         Ok(list(entries))
     }
 
+    fn locate(&mut self, line: &Instruction) -> Result<()> {
+        if let Some(scope) = self.flow.scope {
+            let source = self.reader.annotations.name(line.word(0)?);
+            self.flow.location = Metadata::location(scope, source, line.word(1)?, line.word(2)?);
+        }
+        Ok(())
+    }
+
+    /// The hint for a branch to these blocks. A header has been seen only by a branch that goes back.
+    fn hint(&self, targets: &[Id]) -> &str {
+        targets
+            .iter()
+            .take(2)
+            .find_map(|target| self.flow.hints.get(target))
+            .map_or("", String::as_str)
+    }
+
     fn edge(&mut self, to: Id) -> String {
         *self.flow.edges.entry((self.flow.block, to)).or_default() += 1;
         format!("label %b{to}")
@@ -91,13 +124,16 @@ impl<'a> Body<'_, 'a> {
     pub(super) fn control(&mut self) -> Translated {
         let at = self.at;
         let line = match at.op {
-            Op::Nop
-            | Op::Line
-            | Op::NoLine
-            | Op::LoopMerge
-            | Op::SelectionMerge
-            | Op::FunctionEnd
-            | Op::AssumeTrueKHR => {
+            Op::Nop | Op::NoLine | Op::SelectionMerge | Op::FunctionEnd | Op::AssumeTrueKHR => {
+                return Ok(Some(Self::nothing()));
+            }
+            Op::Line => return self.locate(&at).map(|()| Some(Self::nothing())),
+            Op::LoopMerge => {
+                let hint = self
+                    .reader
+                    .metadata
+                    .loop_hint(LoopControl::from_bits_truncate(at.word(2)?), at.rest(3));
+                self.flow.hints.extend(hint.map(|hint| (self.flow.block, hint)));
                 return Ok(Some(Self::nothing()));
             }
             Op::Label => {
@@ -105,7 +141,8 @@ impl<'a> Body<'_, 'a> {
                     self.lines.push(format!("br label %b{}\n", at.id));
                 }
                 self.flow.block = at.id;
-                format!("b{}:", at.id)
+                self.lines.push(format!("b{}:\n", at.id));
+                return Ok(Some(Self::nothing()));
             }
             Op::Phi => {
                 let value = self.temporary(&self.result.clone());
@@ -113,13 +150,15 @@ impl<'a> Body<'_, 'a> {
                 self.lines.push(format!("{} = phi {}", value.text, value.of));
                 return Ok(Some(value));
             }
-            Op::Branch => format!("br {}", self.edge(at.word(0)?)),
-            Op::BranchConditional => format!(
-                "br {}, {}, {}",
-                self.operand(0)?,
-                self.edge(at.word(1)?),
-                self.edge(at.word(2)?)
-            ),
+            Op::Branch => format!("br {}", self.edge(at.word(0)?)) + self.hint(at.operands),
+            Op::BranchConditional => {
+                format!(
+                    "br {}, {}, {}",
+                    self.operand(0)?,
+                    self.edge(at.word(1)?),
+                    self.edge(at.word(2)?)
+                ) + self.hint(at.rest(1))
+            }
             Op::Switch => self.switch()?,
             Op::Return => "ret void".to_owned(),
             Op::ReturnValue => format!("ret {}", self.operand(0)?),

@@ -136,11 +136,12 @@ impl<'r, 'a> Body<'r, 'a> {
     /// Adds an instruction. A comment names its origin, for LLVM to quote if it refuses the line.
     fn emit(&mut self, of: &Type, operation: impl Display) -> Value {
         if *of == Type::Void {
-            self.lines.push(format!("{operation} ; {}\n", self.at));
+            self.lines.push(format!("{operation}{} ; {}\n", self.flow.location, self.at));
             return Self::nothing();
         }
         let value = self.temporary(of);
-        self.lines.push(format!("{} = {operation} ; {}\n", value.text, self.at));
+        self.lines
+            .push(format!("{} = {operation}{} ; {}\n", value.text, self.flow.location, self.at));
         value
     }
 
