@@ -47,7 +47,9 @@ def remez(
             for i, node in enumerate(nodes)
         ]
         *terms, level = mp.lu_solve(rows, [ys[node] for node in nodes])
-        errors = [w * (mp.polyval(terms[::-1], x) - y) for x, y, w in zip(xs, ys, weights)]
+        errors = [
+            w * (mp.polyval(terms[::-1], x) - y) for x, y, w in zip(xs, ys, weights, strict=True)
+        ]
         worst = max(map(abs, errors))
         peaks = [0]
         for i, error in enumerate(errors):
@@ -72,18 +74,21 @@ def solve(fit: Fit, bits: int) -> list[Real]:
     while (best := remez(xs, ys, weights, length))[1] > fit.goal * 2.0**-bits:
         length += 1
     terms = best[0]
-    moments = [sum(w * w * x**k for x, w in zip(xs, weights)) for k in range(2 * length)]
+    moments = [
+        sum(w * w * x**k for x, w in zip(xs, weights, strict=True)) for k in range(2 * length)
+    ]
     for power in range(length):
         lost = terms[power] - rounded(terms[power], bits)
         terms[power] -= lost
         if rest := range(power + 1, length):
             products = [[moments[i + j] for j in rest] for i in rest]
-            for i, share in zip(rest, mp.lu_solve(products, [moments[i + power] for i in rest])):
+            shares = mp.lu_solve(products, [moments[i + power] for i in rest])
+            for i, share in zip(rest, shares, strict=True):
                 terms[i] += lost * share
     return terms
 
 
-def odd_tail(name: str, function: Any, limit: Real, goal: float) -> Fit:
+def odd_tail(name: str, function: Callable[[Real], Real], limit: Real, goal: float) -> Fit:
     """P in function(x) = x + x^3 P(x^2)."""
     return Fit(
         f"{name.upper()}_TAIL",
@@ -96,7 +101,9 @@ def odd_tail(name: str, function: Any, limit: Real, goal: float) -> Fit:
     )
 
 
-def after_one(name: str, meaning: str, function: Any, limit: Real, goal: float) -> Fit:
+def after_one(
+    name: str, meaning: str, function: Callable[[Real], Real], limit: Real, goal: float
+) -> Fit:
     """P in function(x) = 1 + x P(x)."""
     return Fit(
         name,
@@ -109,7 +116,7 @@ def after_one(name: str, meaning: str, function: Any, limit: Real, goal: float) 
     )
 
 
-def even_tail(name: str, function: Any, limit: Real, goal: float) -> Fit:
+def even_tail(name: str, function: Callable[[Real], Real], limit: Real, goal: float) -> Fit:
     """P in function(x) = 1 + x^2 P(x^2)."""
     return Fit(
         f"{name.upper()}_TAIL",
@@ -231,7 +238,7 @@ def print_constants(bits: int) -> None:
         ("HALF_PI", mp.pi / 2, [bits] * 3),
         ("THIRD", mp.mpf(1) / 3, [bits] * 2),
     ]:
-        for suffix, width in zip(["HIGH", "LOW", "LOWEST"], widths):
+        for suffix, width in zip(["HIGH", "LOW", "LOWEST"], widths, strict=False):
             part = rounded(value, width)
             print(define(f"{name}_{suffix}", [part], bits))
             value -= part
