@@ -1,0 +1,140 @@
+//! Building and running a job.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::ptr::{null, null_mut};
+
+use anyhow::{Result, anyhow};
+use opencl_sys::*;
+
+use super::{Loader, check};
+use crate::probe::{Argument, Job, Launch};
+
+impl Loader {
+    pub fn prepare(&self, device: usize, job: Job) -> Result<Prepared<'_>> {
+        let (device, context) = self.open_device(device)?;
+        let queue = create!(self.clCreateCommandQueue(context, device, 0))?;
+        let buffer = |bytes: &Vec<u8>| {
+            create!(self.clCreateBuffer(context, CL_MEM_READ_WRITE, bytes.len(), null_mut()))
+        };
+        let buffers = job.buffers.iter().map(buffer).collect::<Result<_>>()?;
+        let mut kernels = BTreeMap::new();
+        if !job.launches.is_empty() {
+            let program = self.source(context, job.source.as_bytes())?;
+            self.build(program, device, "")?.map_err(|log| anyhow!("the build failed: {log}"))?;
+            for launch in &job.launches {
+                if !kernels.contains_key(&launch.kernel) {
+                    let name = CString::new(launch.kernel.as_str())?;
+                    kernels.insert(
+                        &launch.kernel,
+                        create!(self.clCreateKernel(program, name.as_ptr()))?,
+                    );
+                }
+            }
+        }
+        let kernels = job.launches.iter().map(|launch| kernels[&launch.kernel]).collect();
+        let prepared = Prepared { loader: self, job, queue, buffers, kernels };
+        prepared.reset()?;
+        Ok(prepared)
+    }
+}
+
+/// A job that is ready to run.
+pub struct Prepared<'a> {
+    loader: &'a Loader,
+    job: Job,
+    queue: cl_command_queue,
+    buffers: Vec<cl_mem>,
+    /// One for each launch.
+    kernels: Vec<cl_kernel>,
+}
+
+impl Prepared<'_> {
+    /// Gives the buffers their first contents.
+    pub fn reset(&self) -> Result<()> {
+        let Self { loader, queue, .. } = *self;
+        for (&buffer, bytes) in self.buffers.iter().zip(&self.job.buffers) {
+            let (size, data, no_event) = (bytes.len(), bytes.as_ptr().cast(), null_mut());
+            call!(loader.clEnqueueWriteBuffer(
+                queue,
+                buffer,
+                CL_TRUE,
+                0,
+                size,
+                data,
+                0,
+                null(),
+                no_event
+            ))?;
+        }
+        Ok(())
+    }
+
+    pub fn read(&self) -> Result<Vec<Vec<u8>>> {
+        let Self { loader, queue, .. } = *self;
+        let read = |(&buffer, first): (&cl_mem, &Vec<u8>)| {
+            let mut bytes = vec![0u8; first.len()];
+            let (size, data) = (bytes.len(), bytes.as_mut_ptr().cast());
+            call!(loader.clEnqueueReadBuffer(
+                queue,
+                buffer,
+                CL_TRUE,
+                0,
+                size,
+                data,
+                0,
+                null(),
+                null_mut()
+            ))?;
+            Ok(bytes)
+        };
+        self.buffers.iter().zip(&self.job.buffers).map(read).collect()
+    }
+
+    /// Runs all launches, and waits.
+    pub fn run(&self) -> Result<()> {
+        let Self { loader, queue, .. } = *self;
+        let mut events = vec![null_mut(); self.kernels.len()];
+        for ((&kernel, event), launch) in
+            self.kernels.iter().zip(&mut events).zip(&self.job.launches)
+        {
+            let Launch { global, local, arguments, .. } = launch;
+            for (index, argument) in (0..).zip(arguments) {
+                match argument {
+                    Argument::Buffer(buffer) => self.set(kernel, index, &self.buffers[*buffer]),
+                    Argument::Int(value) => self.set(kernel, index, value),
+                    Argument::Float(value) => self.set(kernel, index, value),
+                }?;
+            }
+            let (count, global) = (global.len() as cl_uint, global.as_ptr());
+            let local = if local.is_empty() { null() } else { local.as_ptr() };
+            call!(loader.clEnqueueNDRangeKernel(
+                queue,
+                kernel,
+                count,
+                null(),
+                global,
+                local,
+                0,
+                null(),
+                event
+            ))?;
+        }
+        call!(loader.clFinish(queue))?;
+        // A kernel may still fail after it was enqueued, which only its event shows.
+        events.iter().try_for_each(|event| {
+            call!(loader.clWaitForEvents(1, event))?;
+            call!(loader.clReleaseEvent(*event))
+        })
+    }
+
+    fn set<T>(&self, kernel: cl_kernel, index: cl_uint, value: &T) -> Result<()> {
+        let loader = self.loader;
+        call!(loader.clSetKernelArg(
+            kernel,
+            index,
+            size_of::<T>(),
+            std::ptr::from_ref(value).cast()
+        ))
+    }
+}
