@@ -136,3 +136,27 @@ fn groups_that_wait_for_each_other_keep_running_side_by_side() {
         assert_eq!(cpu.read::<u32>(&arrived), [80]);
     });
 }
+
+#[test]
+fn a_host_that_traps_floating_point_exceptions_is_left_alone() {
+    const ALL_EXCEPTIONS: i32 = 0x3d;
+    unsafe extern "C" {
+        fn feclearexcept(exceptions: i32) -> i32;
+        fn feenableexcept(exceptions: i32) -> i32;
+    }
+    in_child(&[("CLUTCH_CPU_THREADS", "2")], || {
+        // SAFETY: this process does no floating-point arithmetic of its own from here on.
+        unsafe {
+            feclearexcept(ALL_EXCEPTIONS);
+            feenableexcept(ALL_EXCEPTIONS);
+        }
+        let cpu = Session::cpu();
+        let kernel = cpu.kernel(
+            "kernel void k(global float *p) { p[get_global_id(0)] = 1 / p[get_global_id(0)]; }",
+            "k",
+        );
+        let numbers = cpu.zeros::<u32>(512);
+        (0..31).for_each(|_| cpu.run(&kernel, &[&numbers], &[512], Some(&[16])));
+        assert_eq!(cpu.read::<u32>(&numbers), [f32::INFINITY.to_bits(); 512]);
+    });
+}

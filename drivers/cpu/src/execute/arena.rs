@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use clutch_launch::{ALIGNMENT, Worker};
 use corosensei::stack::StackPointer;
+use corosensei::stack::valgrind::ValgrindStackRegistration;
 
 use crate::os::mapping::{Mapping, PAGE};
 
@@ -74,7 +75,17 @@ pub fn with_room<T>(demand: Demand, body: impl FnOnce(Room) -> T) -> io::Result<
         {
             stacks
         }
-        slot => slot.insert(Stacks::new(demand.stacks, demand.stack)?),
+        slot => {
+            // Kernels that take turns should not replace each other's stacks each time.
+            let (count, size) = slot.take().map_or((0, 0), |old| (old.count, old.size));
+            let (count, size) = (count.max(demand.stacks), size.max(demand.stack));
+            let is_modest = count * Stacks::stride_for(size) <= LARGEST_KEPT;
+            slot.insert(if is_modest {
+                Stacks::new(count, size)
+            } else {
+                Stacks::new(demand.stacks, demand.stack)
+            }?)
+        }
     };
     let local = data.start();
     let result = body(Room { local, scratch: local.wrapping_add(demand.scratch_offset()), stacks });
@@ -87,9 +98,11 @@ pub fn with_room<T>(demand: Demand, body: impl FnOnce(Room) -> T) -> io::Result<
 /// Equal stacks, each above a guard page.
 pub struct Stacks {
     memory: Mapping,
+    size: usize,
     stride: usize,
     count: usize,
     costly_guards: usize,
+    _known_to_valgrind: Vec<ValgrindStackRegistration>,
 }
 
 impl Stacks {
@@ -100,8 +113,12 @@ impl Stacks {
 
     fn new(count: usize, size: usize) -> io::Result<Self> {
         let stride = Self::stride_for(size);
-        let mut stacks =
-            Self { memory: Mapping::sparse(stride * count)?, stride, count, costly_guards: 0 };
+        let memory = Mapping::sparse(stride * count)?;
+        let register = |index| {
+            ValgrindStackRegistration::new(memory.start().wrapping_add(index * stride), stride)
+        };
+        let _known_to_valgrind = (0..count).map(register).collect();
+        let mut stacks = Self { memory, size, stride, count, costly_guards: 0, _known_to_valgrind };
         let mut guards = (0..count).map(|index| index * stride..index * stride + PAGE).peekable();
         while guards
             .next_if(|guard| stacks.memory.advise(guard.clone(), MADV_GUARD_INSTALL))

@@ -18,16 +18,16 @@ use crate::kernel::code::Code;
 use crate::os::{self, float_mode::KernelFloatMode};
 use crate::pool::{Crew, Loop};
 
-/// Nanoseconds of work below which other threads would only get in the way.
-const BRIEF: f32 = 8_000.0;
-/// Nanoseconds of work that are worth handing to a thread.
-const PIECE: f32 = 3_000.0;
+/// Picoseconds of work below which other threads would only get in the way.
+const BRIEF: u64 = 8_000_000;
+/// Picoseconds of work that are worth handing to a thread.
+const PIECE: u64 = 3_000_000;
 /// The most local and private memory that one thread takes for a work-group.
 const LARGEST_DEMAND: usize = 1 << 30;
 
 pub fn is_brief(code: &Code, space: &Space) -> bool {
     code.blocks.is_empty()
-        && code.cost_per_item().is_some_and(|cost| cost * (space.items() as f32) < BRIEF)
+        && code.cost_per_item().is_some_and(|cost| cost.saturating_mul(space.items()) < BRIEF)
 }
 
 pub struct Grid<'a> {
@@ -78,20 +78,20 @@ impl Grid<'_> {
         };
 
         let mut per_group =
-            self.code.cost_per_item().map_or(f32::MAX, |cost| cost * group_size as f32);
+            self.code.cost_per_item().map_or(u64::MAX, |cost| cost.saturating_mul(group_size));
         let mut first = 0;
         if groups == 1 || crew.size() == 1 {
             run(0..groups);
             return Ok(());
         }
-        if per_group * (groups as f32) < BRIEF {
+        if per_group.saturating_mul(groups) < BRIEF {
             // Other arguments may make it long this time, so a sample decides.
             first = groups.div_ceil(8);
-            let sample = run(0..first) as f32;
-            per_group = if sample > BRIEF { sample / first as f32 } else { 0.0 };
+            let sample = run(0..first).saturating_mul(1000);
+            per_group = if sample > BRIEF { sample / first } else { 0 };
         }
         let (rest, threads) = (groups - first, crew.size() as u64);
-        let (mut grain, mut bundle) = ((PIECE / per_group) as u64, 1);
+        let (mut grain, mut bundle) = (PIECE.checked_div(per_group).unwrap_or(rest), 1);
         let kernel = &self.code.compiled;
         if let Entry::Groups { width, combines, .. } = kernel.entry {
             if combines {

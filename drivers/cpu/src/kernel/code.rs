@@ -1,13 +1,14 @@
 //! One variant of a kernel, loaded and ready to call.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use clutch_driver_api::abi::LOG_WARN;
-use clutch_launch::{CompiledKernel, ENTRY_SYMBOL, runtime};
+use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN};
+use clutch_launch::{CompiledKernel, ENTRY_SYMBOL, Entry, Executor, Specialisation, runtime};
 
+use super::shape::describe;
 use crate::error::{Result, out_of_resources};
 use crate::loader::{LoadError, Loaded};
-use crate::program::Toolchain;
+use crate::program::{Module, Toolchain};
 
 pub struct Code {
     /// Without its object and its blocks.
@@ -19,13 +20,43 @@ pub struct Code {
 }
 
 impl Code {
-    /// Nanoseconds, if the past says anything. A kernel that may wait, for another of its groups or
+    /// Picoseconds, if the past says anything. A kernel that may wait, for another of its groups or
     /// for the host, must not run in turn or on the enqueuing thread, however brief it has been.
-    pub fn cost_per_item(&self) -> Option<f32> {
+    pub fn cost_per_item(&self) -> Option<u64> {
         self.cost.per_item().filter(|_| !self.compiled.spins)
     }
 
-    pub fn load(mut compiled: CompiledKernel, toolchain: &Toolchain) -> Result<Self> {
+    /// Gets the code from the program's binary, the cache or the compiler, and logs how it runs.
+    pub fn compile(program: &Module, name: &str, assumes: &Specialisation) -> Result<Self> {
+        let toolchain = &program.toolchain;
+        let compiled = toolchain.frontend.compiler.code(
+            &program.compiled,
+            name,
+            &toolchain.variant(assumes.clone()),
+        );
+        let compiled = compiled
+            .map_err(|error| out_of_resources(format!("no code for kernel '{name}': {error}")))?;
+        let (level, how) = match (compiled.entry, toolchain.executor) {
+            (Entry::Groups { width, .. }, _) => {
+                (LOG_INFO, format!("as SIMD code of width {width}"))
+            }
+            _ if assumes.few_items => (LOG_INFO, "one work-item at a time".into()),
+            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", compiled.report.trim())),
+            (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
+            (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
+        };
+        toolchain
+            .host
+            .log(level, format_args!("kernel '{name}' runs {how}, for {}", describe(assumes)));
+        if matches!(compiled.entry, Entry::Groups { .. }) {
+            toolchain
+                .host
+                .log(LOG_DEBUG, format_args!("kernel '{name}': {}", compiled.report.trim()));
+        }
+        Self::load(compiled, toolchain)
+    }
+
+    fn load(mut compiled: CompiledKernel, toolchain: &Toolchain) -> Result<Self> {
         let object = std::mem::take(&mut compiled.object);
         let blocks = std::mem::take(&mut compiled.blocks)
             .into_iter()
@@ -56,18 +87,21 @@ impl Code {
     }
 }
 
-/// What a work-item has lately cost, in nanoseconds. Zero until the first launch ends.
+/// What a work-item has lately cost, in picoseconds. Zero until the first launch ends.
+///
+/// It is an integer because the application's threads use it, and they may trap on floating-point
+/// exceptions or read their flags.
 #[derive(Default)]
-pub struct Cost(AtomicU32);
+pub struct Cost(AtomicU64);
 
 impl Cost {
-    fn per_item(&self) -> Option<f32> {
-        Some(f32::from_bits(self.0.load(Relaxed))).filter(|&cost| cost > 0.0)
+    fn per_item(&self) -> Option<u64> {
+        Some(self.0.load(Relaxed)).filter(|&cost| cost > 0)
     }
 
     /// A rise counts at once and a fall slowly, since taking a long launch for a brief one costs most.
     pub fn record(&self, nanoseconds: u64, items: u64) {
-        let measured = nanoseconds.max(1) as f32 / items.max(1) as f32;
-        self.0.store(measured.max(self.per_item().unwrap_or(0.0) * 0.75).to_bits(), Relaxed);
+        let measured = nanoseconds.saturating_mul(1000) / items.max(1);
+        self.0.store(measured.max(self.0.load(Relaxed) / 4 * 3).max(1), Relaxed);
     }
 }

@@ -9,14 +9,14 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use clutch_compiler_client::{Access, AddressSpace};
-use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN};
-use clutch_launch::{ArgumentKind, Entry, Executor, Specialisation};
+use clutch_driver_api::abi::LOG_WARN;
+use clutch_launch::{ArgumentKind, Specialisation};
 
 use super::Kernel;
 use super::code::Code;
 use super::heat::{Heat, Values};
-use super::shape::{Shape, describe};
-use crate::error::{Result, out_of_resources};
+use super::shape::Shape;
+use crate::error::Result;
 use crate::execute::Launch;
 use crate::os::per_process::PerProcess;
 use crate::os::thread;
@@ -24,6 +24,8 @@ use crate::os::thread;
 /// The specialised variants that launches wait for.
 const EAGER: usize = 4;
 const MOST: usize = 16;
+/// The kernels that are compiled at once ahead of their launches.
+const MOST_AHEAD: usize = 3;
 /// Below this many work-items for a thread, running them one by one beats running them as lanes.
 const FEW_ITEMS: u64 = 4;
 
@@ -67,6 +69,8 @@ pub struct Variants {
     generic: OnceLock<Box<Variant>>,
     /// The compiler has failed to specialise this kernel, and is not asked again.
     frozen: AtomicBool,
+    /// The first variant has been asked for.
+    begun: AtomicBool,
     heat: Mutex<Heat>,
 }
 
@@ -125,13 +129,8 @@ impl Kernel {
                 self.compile_generic()?;
                 continue;
             }
-            let bound = self
-                .sampled
-                .iter()
-                .filter_map(|&index| Some((index, launch.arguments.bits(index)?)));
-            // Most small launches are brief and rare, and may as well share the code of large ones.
-            let shape = Shape { few_items: false, ..self.shape_of(launch) };
-            match self.compile(shape.with(bound.collect())) {
+            self.variants.begun.store(true, Relaxed);
+            match self.compile(self.first_facts(launch)) {
                 Ok(variant) => self.variants.add(variant),
                 Err(error) => {
                     // A program binary has this code even where there is no compiler.
@@ -140,6 +139,27 @@ impl Kernel {
                 }
             }
         }
+    }
+
+    /// Starts compiling for a launch that must first wait for others, so that a program's kernels
+    /// compile side by side. The cache lets the launch wait for this rather than repeat it.
+    pub fn compile_ahead(self: &Arc<Self>, launch: &Launch) {
+        if self.variants.count.load(Relaxed) > 0
+            || !self.may_specialise(EAGER)
+            || self.variants.begun.swap(true, Relaxed)
+        {
+            return;
+        }
+        let threads = (launch.compute_units as usize - 1).min(MOST_AHEAD);
+        self.compile_in_background(threads, || Some(self.first_facts(launch)));
+    }
+
+    /// What a variant that a launch waits for may assume.
+    fn first_facts(&self, launch: &Launch) -> Specialisation {
+        let bound =
+            self.sampled.iter().filter_map(|&index| Some((index, launch.arguments.bits(index)?)));
+        // Most small launches are brief and rare, and may as well share the code of large ones.
+        Shape { few_items: false, ..self.shape_of(launch) }.with(bound.collect())
     }
 
     /// Notes that a launch kept threads busy for so many nanoseconds.
@@ -159,33 +179,40 @@ impl Kernel {
             indices.filter_map(|index| Some((index, launch.arguments.bits(index)?))).collect();
         let Ok(mut heat) = self.variants.heat.try_lock() else { return };
         if heat.add(choice.shape, values, busy) {
-            self.improve(&mut heat);
+            let is_new = |wanted: &Specialisation| {
+                self.variants.specialised().all(|known| known.assumes != *wanted)
+            };
+            self.compile_in_background(1, || heat.propose(self.sampled.len()).filter(is_new));
         }
     }
 
-    /// Compiles what `heat` proposes, unless the process is compiling in the background already.
-    fn improve(self: &Arc<Self>, heat: &mut Heat) {
-        static COMPILING: PerProcess<AtomicBool> = PerProcess::new();
-        let compiling = COMPILING.get_or_init(AtomicBool::default);
-        if compiling.swap(true, Acquire) {
+    /// Does nothing if the process has `limit` such compilations running already.
+    fn compile_in_background(
+        self: &Arc<Self>,
+        limit: usize,
+        wanted: impl FnOnce() -> Option<Specialisation>,
+    ) {
+        static RUNNING: PerProcess<AtomicUsize> = PerProcess::new();
+        let running = RUNNING.get_or_init(AtomicUsize::default);
+        if running
+            .fetch_update(Relaxed, Relaxed, |count| (count < limit).then_some(count + 1))
+            .is_err()
+        {
             return;
         }
-        let is_new = |wanted: &Specialisation| {
-            self.variants.specialised().all(|known| known.assumes != *wanted)
-        };
-        let started = heat.propose(self.sampled.len()).filter(is_new).is_some_and(|wanted| {
+        let started = wanted().is_some_and(|wanted| {
             let kernel = Arc::clone(self);
             let compile = move || {
                 match kernel.compile(wanted) {
                     Ok(variant) => kernel.variants.add(variant),
                     Err(error) => kernel.freeze(&error.message),
                 }
-                compiling.store(false, Release);
+                running.fetch_sub(1, Relaxed);
             };
             thread::spawn("clutch-compile".into(), compile).is_ok()
         });
         if !started {
-            compiling.store(false, Release);
+            running.fetch_sub(1, Relaxed);
         }
     }
 
@@ -237,31 +264,7 @@ impl Kernel {
     }
 
     fn compile(&self, assumes: Specialisation) -> Result<Box<Variant>> {
-        let (name, toolchain) = (self.name(), &self.program.toolchain);
-        let compiled = toolchain.frontend.compiler.code(
-            &self.program.compiled,
-            name,
-            &toolchain.variant(assumes.clone()),
-        );
-        let compiled = compiled
-            .map_err(|error| out_of_resources(format!("no code for kernel '{name}': {error}")))?;
-        let (level, how) = match (compiled.entry, toolchain.executor) {
-            (Entry::Groups { width, .. }, _) => {
-                (LOG_INFO, format!("as SIMD code of width {width}"))
-            }
-            _ if assumes.few_items => (LOG_INFO, "one work-item at a time".into()),
-            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", compiled.report.trim())),
-            (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
-            (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
-        };
-        toolchain
-            .host
-            .log(level, format_args!("kernel '{name}' runs {how}, for {}", describe(&assumes)));
-        if matches!(compiled.entry, Entry::Groups { .. }) {
-            toolchain
-                .host
-                .log(LOG_DEBUG, format_args!("kernel '{name}': {}", compiled.report.trim()));
-        }
-        Ok(Box::new(Variant { assumes, code: Code::load(compiled, toolchain)? }))
+        let code = Code::compile(&self.program, self.name(), &assumes)?;
+        Ok(Box::new(Variant { assumes, code }))
     }
 }

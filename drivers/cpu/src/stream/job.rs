@@ -77,6 +77,13 @@ impl Job {
         matches!(self.0, Kind::Native(_) | Kind::Ours(Action::Launch(_), _))
     }
 
+    /// Begins what can be done while the job waits for its turn.
+    pub fn prepare(&self) {
+        if let Kind::Ours(Action::Launch(launch), _) = &self.0 {
+            launch.kernel.compile_ahead(launch);
+        }
+    }
+
     pub fn skip(self) {
         match self.0 {
             Kind::Ours(_, completion) => completion.skip(),

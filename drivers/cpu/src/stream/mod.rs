@@ -102,6 +102,9 @@ impl Stream {
             }
         }
         let Some(first) = next else { return ticket };
+        if self.ended.load(Relaxed) < ticket {
+            first.prepare();
+        }
 
         let mut queue = lock(&self.queue);
         for job in std::iter::once(first).chain(jobs) {

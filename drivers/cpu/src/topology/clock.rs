@@ -10,7 +10,7 @@ pub fn clock_frequency() -> u32 {
     let current = || {
         let listing = read("/proc/cpuinfo")?;
         let line = listing.lines().find(|line| line.starts_with("cpu MHz"))?;
-        Some(line.split_once(':')?.1.trim().parse::<f64>().ok()?.round() as u32)
+        line.split_once(':')?.1.trim().split('.').next()?.parse().ok()
     };
     governed().or_else(current).unwrap_or(0)
 }
