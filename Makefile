@@ -1,5 +1,5 @@
-# make            builds into target/release
-# make demo       installs missing packages, builds, and runs an example through the ICD loader
+# make            installs missing packages, and builds into target/release
+# make demo       does that, and runs an example through the ICD loader
 # make test       installs missing packages, builds, and runs the tests
 # make lint       checks the formatting and lints of the Rust, Python and shell sources
 # make install    installs under PREFIX; `make uninstall` takes it away
@@ -31,10 +31,10 @@ WITH := packaging/with-packages
 .PHONY: all demo test lint install uninstall dist packages test-packages clean
 .NOTPARALLEL:
 
-all:
+all: packages
 	$(WITH) $(CARGO) build --release --locked
 
-demo: packages all
+demo: all
 	$(WITH) $(CC) -O2 -o target/release/dot-product examples/c/dot_product.c -lOpenCL
 	$(WITH) target/release/clutch run -- target/release/dot-product
 
@@ -52,18 +52,18 @@ lint: test-packages $(VENV)/ready
 	$(WITH) $(CARGO) clippy --locked --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
-	$(VENV)/bin/mypy $$(git ls-files '*.py')
+	$(VENV)/bin/mypy
 	$(WITH) shellcheck .ci/run $$(grep -l '^#!/bin/sh' packaging/*)
 
 # Under sudo, cargo is usually not on the path, and would leave files that only root can remove.
-install: $(if $(SUDO_USER),,packages all)
+install: $(if $(SUDO_USER),,all)
 	@test -f target/release/libclutch.so || { echo "Run make first, without sudo" >&2; exit 1; }
 	@$(INSTALL) target/release
 
 uninstall:
 	@$(INSTALL) --remove
 
-dist: packages all
+dist: all
 	@packaging/get-packages $(DIST_PACKAGES)
 	mkdir -p target/dist
 	$(WITH) packaging/make-tarball target/release target/dist
