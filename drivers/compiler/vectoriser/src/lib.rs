@@ -13,6 +13,8 @@ mod passes;
 mod plan;
 mod report;
 mod tally;
+#[cfg(test)]
+mod tests;
 mod widen;
 
 use std::fmt;

@@ -180,8 +180,8 @@ impl Profile {
         let to_hide = (2.0 * self.latency / self.work.max(0.5)) as u32;
         let wanted = if self.rows_share { MOST_PARTS } else { to_hide };
         // Some spilling is cheaper than waiting, the more so where no loop repeats it.
-let room = request.machine.registers * if self.in_loop { 3 } else { 4 } / 2;
-let by_registers = room / self.pressure.max(1);
+        let room = request.machine.registers * if self.in_loop { 3 } else { 4 } / 2;
+        let by_registers = room / self.pressure.max(1);
         let by_code = (CODE_BUDGET / region.function.insts().count().max(1)) as u32;
         let most = if self.diverges { 4 } else { MOST_PARTS };
         1 << wanted.min(by_registers).min(by_code).clamp(1, most).ilog2()

@@ -2,6 +2,7 @@
 
 use super::Widener;
 use super::mask::Mask;
+use crate::analysis::shape::Certainty;
 use crate::ir::{Binary, Cast, Inst, Op, Predicate, Type, Value};
 
 impl Widener<'_> {
@@ -14,8 +15,7 @@ impl Widener<'_> {
         part: usize,
         mask: &Mask,
     ) -> Option<Value> {
-        let is_guess =
-            self.shapes[value].lanes.certainty() == Some(crate::analysis::shape::Certainty::Likely);
+        let is_guess = self.shapes[value].lanes.certainty() == Some(Certainty::Likely);
         if self.b.function.constant(inst.args[1]).is_some_and(|divisor| divisor > 0) {
             return None;
         }
@@ -44,23 +44,40 @@ impl Widener<'_> {
         if self.source.constant(divisor).is_some_and(|it| it != 0 && it != -1) {
             return self.b.binary(operation, a, b);
         }
-        if self.source[value].ty.bits() > 32 {
-            let b = match self.active(mask, self.shapes[value].axes, part) {
-                Some(active) => {
-                    let ones = self.b.constant(self.b.ty(b), 1);
-                    self.b.select(active, b, ones)
-                }
-                None => b,
-            };
-            return self.b.binary(operation, a, b);
+        let (natural, signed) = (self.natural(divisor, part), operation.is_signed());
+        let from_quotient = |this: &mut Self, quotient| {
+            if matches!(operation, Binary::UDiv | Binary::SDiv) {
+                return quotient;
+            }
+            let whole = this.b.binary(Binary::Mul, quotient, b);
+            this.b.binary(Binary::Sub, a, whole)
+        };
+        let ty = self.source[value].ty;
+        if ty.bits() <= 32 {
+            let quotient = self.quotient_in_floats(a, natural, signed);
+            return from_quotient(self, quotient);
         }
-        let natural = self.natural(divisor, part);
-        let quotient = self.quotient_in_floats(a, natural, operation.is_signed());
-        if matches!(operation, Binary::UDiv | Binary::SDiv) {
-            return quotient;
-        }
-        let whole = self.b.binary(Binary::Mul, quotient, b);
-        self.b.binary(Binary::Sub, a, whole)
+        // Most 64-bit operands are sizes and ids, which would fit in 31 bits.
+        let active = self.active(mask, self.shapes[value].axes, part);
+        let bits = self.b.binary(Binary::Or, a, b);
+        let high = self.b.with_constant(Binary::LShr, bits, 31);
+        let is_long = self.b.compare_with(Predicate::NotEqual, high, 0);
+        let is_long = self.both(active, Some(is_long)).unwrap_or(is_long);
+        let any_long = self.any(is_long);
+        let any_long = self.b.freeze(any_long);
+        let all_short = self.b.not(any_long);
+        let short = |this: &mut Self| {
+            let [a, b] = [a, natural].map(|it| this.b.cast(Cast::Truncate, it, Type::I32));
+            let quotient = this.quotient_in_floats(a, b, true);
+            let quotient = this.b.cast(Cast::ZeroExtend, quotient, ty);
+            vec![from_quotient(this, quotient)]
+        };
+        self.either(Some(all_short), short, |this| {
+            this.each_lane(active, &[ty], &mut |this, lane| {
+                let [a, b] = [a, b].map(|it| this.b.extract(it, lane));
+                vec![this.b.binary(operation, a, b)]
+            })
+        })[0]
     }
 
     /// An inexact quotient lies further from a whole number than floats with eight more bits
