@@ -41,7 +41,7 @@ mod prelude {
     pub(super) use std::ffi::c_void;
     pub(super) use std::sync::Arc;
 
-    pub(super) use clutch_entry::entry;
+    pub(super) use cl_entry::entry;
     pub(super) use opencl_sys::*;
 
     pub(super) use super::arguments::*;
