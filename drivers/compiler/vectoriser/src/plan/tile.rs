@@ -174,13 +174,14 @@ impl Profile {
     fn parts(&self, region: &Region, request: &Request) -> u32 {
         // Outside loops the core overlaps a short chain with the next vector's by itself.
         const SHORT_CHAIN: f64 = 40.0;
+        const LONG_CHAIN: f64 = 150.0;
         if region.guard.is_some() || (!self.in_loop && self.latency < SHORT_CHAIN) {
             return 1;
         }
         let to_hide = (2.0 * self.latency / self.work.max(0.5)) as u32;
         let wanted = if self.rows_share { MOST_PARTS } else { to_hide };
-        // Some spilling is cheaper than waiting, the more so where no loop repeats it.
-        let room = request.machine.registers * if self.in_loop { 3 } else { 4 } / 2;
+        // Some spilling is cheaper than waiting, and in a long chain most values lie idle.
+        let room = request.machine.registers * if self.latency < LONG_CHAIN { 3 } else { 8 } / 2;
         let by_registers = room / self.pressure.max(1);
         let by_code = (CODE_BUDGET / region.function.insts().count().max(1)) as u32;
         let most = if self.diverges { 4 } else { MOST_PARTS };
