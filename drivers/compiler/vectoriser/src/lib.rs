@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod disjoint_sets;
 pub mod ir;
 mod launch;
 mod machine;

@@ -8,11 +8,12 @@ use std::collections::HashMap;
 
 use super::rewrite;
 use crate::analysis::flow::Flow;
+use crate::disjoint_sets::DisjointSets;
 use crate::ir::{Binary, Builder, Cast, Flags, Function, Inst, Op, Predicate, Type, Value};
 
 /// Returns the function and the bytes of the record that it uses.
 pub fn place(mut function: Function, flow: &Flow, lanes: u32) -> (Function, u64) {
-    let mut classes = Classes::of(&function);
+    let mut classes = classes(&function);
     let granules = if lanes > 1 { granules(&function, flow, &mut classes) } else { HashMap::new() };
     let lanes = u64::from(lanes);
     let mut objects: Vec<(Value, Value, u64, u64)> = Vec::new();
@@ -43,7 +44,7 @@ pub fn place(mut function: Function, flow: &Flow, lanes: u32) -> (Function, u64)
         end += used * lanes;
     }
 
-    let interleaved = |classes: &mut Classes, pointer| {
+    let interleaved = |classes: &mut DisjointSets, pointer| {
         let root = classes.find(pointer);
         Some(Interleaved { start: *starts.get(&root)?, granule: *granules.get(&root)?, lanes })
     };
@@ -79,41 +80,23 @@ pub fn place(mut function: Function, flow: &Flow, lanes: u32) -> (Function, u64)
     (function, end)
 }
 
-/// Pointers that derive from one another, as disjoint sets.
-struct Classes(Vec<Value>);
-
-impl Classes {
-    fn of(function: &Function) -> Self {
-        let mut classes = Self((0..function.values.len() as u32).map(Value).collect());
-        let is_pointer = |value: &Value| function[*value].ty.address_space().is_some();
-        for block in &function.blocks {
-            for &value in block.insts.iter().filter(|&&it| derives(&function[it])) {
-                let pointers = function[value].args.iter().chain([&value]).copied();
-                pointers.filter(is_pointer).reduce(|a, b| classes.unite(a, b));
-            }
-            for edge in &block.edges {
-                let pairs = function[edge.to].params.iter().zip(&edge.args);
-                for (&param, &arg) in pairs.filter(|pair| is_pointer(pair.0)) {
-                    classes.unite(param, arg);
-                }
+/// The sets of pointers that derive from one another.
+fn classes(function: &Function) -> DisjointSets {
+    let mut classes = DisjointSets::new(function.values.len());
+    let is_pointer = |value: &Value| function[*value].ty.address_space().is_some();
+    for block in &function.blocks {
+        for &value in block.insts.iter().filter(|&&it| derives(&function[it])) {
+            let pointers = function[value].args.iter().chain([&value]).copied();
+            pointers.filter(is_pointer).reduce(|a, b| classes.unite(a, b));
+        }
+        for edge in &block.edges {
+            let pairs = function[edge.to].params.iter().zip(&edge.args);
+            for (&param, &arg) in pairs.filter(|pair| is_pointer(pair.0)) {
+                classes.unite(param, arg);
             }
         }
-        classes
     }
-
-    fn find(&mut self, mut value: Value) -> Value {
-        while self.0[value.index()] != value {
-            self.0[value.index()] = self.0[self.0[value.index()].index()];
-            value = self.0[value.index()];
-        }
-        value
-    }
-
-    fn unite(&mut self, a: Value, b: Value) -> Value {
-        let (a, b) = (self.find(a), self.find(b));
-        self.0[b.index()] = a;
-        a
-    }
+    classes
 }
 
 /// Whether the instruction only moves, picks or compares the pointers that it takes.
@@ -126,7 +109,7 @@ fn derives(inst: &Inst) -> bool {
 
 /// The granule of each class that can be interleaved: its most used access size, if alignments
 /// keep every access within one granule or on whole ones.
-fn granules(function: &Function, flow: &Flow, classes: &mut Classes) -> HashMap<Value, u32> {
+fn granules(function: &Function, flow: &Flow, classes: &mut DisjointSets) -> HashMap<Value, u32> {
     let mut accesses: HashMap<Value, Vec<(u32, u32, f64)>> = HashMap::new();
     let mut escaped = Vec::new();
     for (value, inst) in (0..).map(Value).zip(&function.values) {

@@ -1,5 +1,6 @@
 //! Decides how a kernel is to run, and analyses it for that.
 
+mod batches;
 pub mod cost;
 pub mod layout;
 mod needs;
@@ -90,6 +91,9 @@ impl Plan {
                     .filter(|_| region.saves_only_shared(&plan.record));
             }
             region.tile = Tile::choose(region, &plan.layout, request);
+            if region.tile == Tile::SINGLE {
+                region.order_in_batches(&request.machine);
+            }
         }
         Ok(plan)
     }

@@ -54,6 +54,9 @@ impl Widener<'_> {
             let operand_holds = self.forms(arg, part).holds;
             holds = self.both(holds, operand_holds);
         }
+        // `id - n` may have been hoisted from under `id >= n`, which lane 0 alone fails.
+        inst.flags.no_unsigned_wrap &=
+            self.shapes[value].is_scalar() || inst.op != Op::Binary(Binary::Sub);
         if !self.is_real(value, mask) {
             inst.flags = inst.flags.speculated();
             if matches!(inst.op, Op::Binary(operation) if operation.is_division()) {
