@@ -20,8 +20,24 @@ struct Plan {
     environment: Vec<*mut c_char>,
     actions: libc::posix_spawn_file_actions_t,
     attributes: libc::posix_spawnattr_t,
+    outcome: *mut Outcome,
+}
+
+/// It is in a shared mapping, because valgrind turns the clone into a fork.
+struct Outcome {
     pid: libc::pid_t,
     error: c_int,
+}
+
+unsafe extern "C" {
+    /// glibc's other name for `clone`. ThreadSanitizer takes a call of the first for a fork, and dies.
+    fn __clone(
+        body: extern "C" fn(*mut c_void) -> c_int,
+        stack: *mut c_void,
+        flags: c_int,
+        argument: *mut c_void,
+        ...
+    ) -> c_int;
 }
 
 extern "C" fn go_between(plan: *mut c_void) -> c_int {
@@ -29,8 +45,8 @@ extern "C" fn go_between(plan: *mut c_void) -> c_int {
     // takes no lock and does not allocate.
     unsafe {
         let plan = &mut *plan.cast::<Plan>();
-        plan.error = libc::posix_spawn(
-            &mut plan.pid,
+        (*plan.outcome).error = libc::posix_spawn(
+            &raw mut (*plan.outcome).pid,
             plan.arguments[0],
             &plan.actions,
             &plan.attributes,
@@ -68,13 +84,20 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
     // destroyed after. The strings, plan and stack outlive the go-between, which has ended when
     // `clone` returns. Signals are blocked meanwhile, so no handler runs on the borrowed stack.
     unsafe {
+        let (access, sharing) =
+            (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
+        let mapping = libc::mmap(ptr::null_mut(), size_of::<Outcome>(), access, sharing, -1, 0);
+        if mapping == libc::MAP_FAILED {
+            return Err(io::Error::last_os_error());
+        }
+        let outcome = mapping.cast::<Outcome>();
+        outcome.write(Outcome { pid: 0, error: libc::ECHILD });
         let mut plan = Plan {
             arguments: [program.as_ptr().cast_mut(), argument.as_ptr().cast_mut(), ptr::null_mut()],
             environment: pointers.chain([ptr::null_mut()]).collect(),
             actions: MaybeUninit::zeroed().assume_init(),
             attributes: MaybeUninit::zeroed().assume_init(),
-            pid: 0,
-            error: libc::ECHILD,
+            outcome,
         };
         libc::posix_spawn_file_actions_init(&mut plan.actions);
         for standard in [libc::STDIN_FILENO, libc::STDERR_FILENO] {
@@ -95,17 +118,19 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
         libc::pthread_sigmask(libc::SIG_SETMASK, &signals, &mut mask);
         let top = stack.as_mut_ptr().add(stack.capacity()).cast();
         let flags = libc::CLONE_VM | libc::CLONE_VFORK;
-        let child = libc::clone(go_between, top, flags, (&raw mut plan).cast());
+        let child = __clone(go_between, top, flags, (&raw mut plan).cast());
         if child < 0 {
-            plan.error = *libc::__errno_location();
+            (*outcome).error = *libc::__errno_location();
         } else {
-            libc::waitpid(child, ptr::null_mut(), libc::__WCLONE);
+            libc::waitpid(child, ptr::null_mut(), libc::__WALL);
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
         libc::posix_spawn_file_actions_destroy(&mut plan.actions);
         libc::posix_spawnattr_destroy(&mut plan.attributes);
-        match plan.error {
-            0 => Ok(plan.pid),
+        let Outcome { pid, error } = outcome.read();
+        libc::munmap(mapping, size_of::<Outcome>());
+        match error {
+            0 => Ok(pid),
             code => Err(io::Error::from_raw_os_error(code)),
         }
     }
