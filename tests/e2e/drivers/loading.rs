@@ -153,3 +153,35 @@ fn devices_are_ordered_as_configured_and_a_world_writable_driver_is_skipped() {
     fs::set_permissions(shorter, std::os::unix::fs::PermissionsExt::from_mode(0o757)).unwrap();
     expect(Child::named("writable"), &["longer"]);
 }
+
+#[test]
+fn a_driver_built_for_abi_1_still_works() {
+    let dir = scratch_dir();
+    let library = dir.path().join("libclutch_frozen.so");
+    compile_c("tests/drivers/abi1/sample.c", &["-Itests/drivers/abi1"], &library);
+    let child = Child::named("frozen").env("CLUTCH_DRIVER_PATH", dir.path());
+    child.run(|| check_affine(device_named("C sample"))).success();
+    run(command(artifact("clutch")).arg("check-driver").arg(library)).success();
+}
+
+/// This covers the parts of the ABI that the sample does not use.
+#[test]
+fn the_header_has_only_grown_since_abi_1() {
+    let declarations = |path| {
+        let header = fs::read_to_string(repository().join(path)).unwrap();
+        let code = |block: &str| {
+            let lines = block.lines().map(str::trim).filter(|line| !line.starts_with('/'));
+            lines.collect::<Vec<_>>().join(" ")
+        };
+        header.split("\n\n").map(code).collect::<Vec<_>>()
+    };
+    let current = declarations("driver-api/include/clutch_driver.h");
+    for frozen in declarations("tests/drivers/abi1/clutch_driver.h") {
+        let grows = frozen.starts_with("typedef struct { size_t size;");
+        let is_kept = |now: &String| match frozen.rsplit_once('}').filter(|_| grows) {
+            Some((fields, name)) => now.starts_with(fields) && now.ends_with(name),
+            None => *now == frozen,
+        };
+        assert!(current.iter().any(is_kept), "ABI 1 had: {frozen}");
+    }
+}
