@@ -16,6 +16,7 @@ mod kernel;
 mod memory;
 mod parameters;
 mod program;
+mod reporter;
 mod stream;
 mod transfer;
 

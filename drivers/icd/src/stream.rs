@@ -1,19 +1,15 @@
 //! A stream is an in-order queue of the vendor's, with the commands that have not been reported yet.
 //!
-//! A thread that waits or polls reports what has ended. After a flush the vendor's callback wakes one
-//! thread of ours to do so, since reporting may call the vendor again, which a callback must not.
+//! A thread that waits or polls reports what has ended. After a flush the [`reporter`] does too.
 
 use crate::steps::{Enqueued, Steps};
 use crate::vendor::Queue;
-use crate::{Bridge, kernel, lock, transfer};
+use crate::{Bridge, kernel, lock, reporter, transfer};
 use clutch_driver_api::abi::{Ticket, Times};
 use clutch_driver_api::sdk::{Batch, Completion, Error, Result, Work};
-use crossbeam_channel::Sender;
 use opencl_sys::*;
 use std::collections::VecDeque;
-use std::ffi::c_void;
-use std::ptr::null_mut;
-use std::sync::{Arc, Mutex, OnceLock, Weak};
+use std::sync::{Arc, Mutex};
 
 /// An application that never waits must not pile up ended commands.
 const REPORT_EVERY: usize = 256;
@@ -133,27 +129,18 @@ impl Stream {
             return;
         }
         drop(state);
-        let Some(reporter) = reporter() else { return self.wait_for_all() };
-        let Some(event) = event else { return drop(reporter.send(Arc::downgrade(self))) };
-        let stream = Arc::downgrade(self).into_raw();
-        // SAFETY: the event is alive, and the reference is taken back once: by `ended`, or here.
-        unsafe {
-            if call!(
-                event.platform,
-                clSetEventCallback(event.raw(), CL_COMPLETE, Some(ended), stream.cast_mut().cast())
-            )
-            .is_err()
-            {
-                let _ = call!(event.platform, clWaitForEvents(1, &event.raw()));
-                ended(null_mut(), CL_COMPLETE, stream.cast_mut().cast());
-            }
+        if !reporter::wake_after(event.as_deref(), self) {
+            // With no thread to be had, this one keeps the promise.
+            lock(&self.state).is_watched = false;
+            self.wait(Ticket::MAX);
         }
     }
 
-    /// Keeps the promise of a flush in a process that can start no thread.
-    fn wait_for_all(self: &Arc<Self>) {
+    /// The command that was watched has ended.
+    pub fn wake(self: &Arc<Self>) {
+        self.report();
         lock(&self.state).is_watched = false;
-        self.wait(Ticket::MAX);
+        self.watch();
     }
 }
 
@@ -183,45 +170,5 @@ fn enqueue(steps: &mut Steps, work: Work<Bridge>) -> Result<()> {
         Work::Fill(fill) => transfer::fill(steps, &fill),
         Work::Launch(launch) => kernel::launch(steps, &launch),
         _ => Err(Error::unsupported("this command")),
-    }
-}
-
-/// # Safety
-/// `stream` came from `Weak::into_raw`, and is passed once.
-unsafe extern "C" fn ended(_: cl_event, _: cl_int, stream: *mut c_void) {
-    // SAFETY: the caller's promise.
-    let stream = unsafe { Weak::from_raw(stream.cast_const().cast()) };
-    let _ = reporter().map(|reporter| reporter.send(stream));
-}
-
-/// The way to the reporting thread, which starts on first use.
-fn reporter() -> Option<&'static Sender<Weak<Stream>>> {
-    static REPORTER: OnceLock<Option<Sender<Weak<Stream>>>> = OnceLock::new();
-    let start = || {
-        let (sender, receiver) = crossbeam_channel::unbounded::<Weak<Stream>>();
-        let serve = move || {
-            for stream in receiver.iter().filter_map(|stream| stream.upgrade()) {
-                stream.report();
-                lock(&stream.state).is_watched = false;
-                stream.watch();
-            }
-        };
-        without_signals(|| std::thread::Builder::new().name("clutch-bridge".into()).spawn(serve))
-            .ok()
-            .map(|_| sender)
-    };
-    REPORTER.get_or_init(start).as_ref()
-}
-
-/// A thread that is started inside `body` never takes a signal that was meant for the application.
-fn without_signals<T>(body: impl FnOnce() -> T) -> T {
-    // SAFETY: both sets are plain data, and the thread's mask is put back.
-    unsafe {
-        let (mut all, mut before) = std::mem::zeroed();
-        libc::sigfillset(&mut all);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &all, &mut before);
-        let result = body();
-        libc::pthread_sigmask(libc::SIG_SETMASK, &before, null_mut());
-        result
     }
 }
