@@ -10,7 +10,9 @@ use crate::{check, create, icd_library, info, try_create};
 
 /// The platform under test, which is the only one that the loader is shown.
 pub fn platform() -> cl_platform_id {
-    let library = icd_library();
+    // A thread checker cannot see how the loader guards its own start.
+    static LOADER: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let (library, _turn) = (icd_library(), LOADER.lock());
     let mut platform = null_mut();
     // SAFETY: there is room for one platform.
     let code = unsafe { clGetPlatformIDs(1, &mut platform, null_mut()) };
