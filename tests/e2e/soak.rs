@@ -93,6 +93,11 @@ fn resident_kib() -> usize {
     line.trim().trim_end_matches(" kB").parse().unwrap()
 }
 
+/// ThreadSanitizer is slow, and its own records grow.
+fn is_sanitised() -> bool {
+    std::env::var_os("TSAN_OPTIONS").is_some()
+}
+
 fn soak(commands: usize, builds: usize) {
     let cpu = Session::cpu();
     let launches = cpu.zeros::<u32>(1);
@@ -153,12 +158,12 @@ fn soak(commands: usize, builds: usize) {
         THREADS * (rounds * PHASES).div_ceil(rounds_per_build)
     );
     // The allocator takes a while to reach its working size.
-    assert!(sizes[PHASES - 1] <= sizes[2] + 2048, "memory grows");
+    assert!(sizes[PHASES - 1] <= sizes[2] + 2048 || is_sanitised(), "memory grows");
 }
 
 #[test]
 fn a_short_soak_ends_right_with_flat_memory() {
-    in_child(&[], || soak(80_000, 16));
+    in_child(&[], || soak(if is_sanitised() { 8000 } else { 80_000 }, 16));
 }
 
 #[test]
