@@ -79,6 +79,13 @@ fn whole_sub_groups_reduce_scan_and_shuffle() {
         ("r = sub_group_ballot(v < 0).x", |it| {
             Some(it.lanes.iter().rev().fold(0, |bits, &v| bits * 2 + i64::from(v < 0)))
         }),
+        ("r = intel_sub_group_reduce_min((short)v)", |it| {
+            it.lanes.iter().map(|&v| v as i16 as i64).min()
+        }),
+        ("r = intel_sub_group_shuffle_up(-v, v, 1)", |it| match it.lane {
+            0 => it.lanes.get(it.max_lanes - 1).map(|v| -v),
+            lane => Some(it.lanes[lane - 1]),
+        }),
         ("r = intel_sub_group_shuffle_down(v, -v, 2)", |it| {
             let sign = if it.lane + 2 < it.max_lanes { 1 } else { -1 };
             it.lanes.get((it.lane + 2) % it.max_lanes).map(|v| v * sign)
@@ -118,6 +125,12 @@ fn work_group_collectives_may_follow_one_another() {
         ("r = work_group_broadcast(v, 3, 5)", |it| Some(it.group[38])),
         ("r = work_group_broadcast(v, 1, 0)", |it| Some(it.group[1])),
         ("r = work_group_reduce_xor(v)", |it| it.group.iter().copied().reduce(|a, b| a ^ b)),
+        ("r = work_group_scan_exclusive_mul(v | 1)", |it| {
+            Some(it.group[..it.index].iter().fold(1, |product, v| product.wrapping_mul(v | 1)))
+        }),
+        ("r = work_group_scan_exclusive_logical_and((int)v)", |it| {
+            Some(it.group[..it.index].iter().all(|&v| v != 0).into())
+        }),
         ("r = work_group_all(v > 0) + 2 * work_group_any(v > 0)", |_| Some(2)),
     ]);
 }
