@@ -13,8 +13,8 @@ use clutch_driver_api::sdk::{
 use clutch_launch::processor::{Isa, Processor};
 
 use crate::device::Device;
-use crate::error::Result;
-use crate::kernel::Kernel;
+use crate::error::{Error, Result};
+use crate::kernel::{Kernel, SUB_GROUP_SIZES};
 use crate::memory::Memory;
 use crate::object::Object;
 use crate::program::{Program, Toolchain};
@@ -29,6 +29,29 @@ fn in_host_memory(memory: Memory) -> Allocation<Memory> {
     let address = memory.address();
     // SAFETY: the bytes stay in place as long as `memory` lives.
     unsafe { Allocation::at_host_address(memory, address) }.with_device_address(address as u64)
+}
+
+impl Cpu {
+    /// Fails the build of a program that demands what the device does not have.
+    fn admit(
+        &self,
+        compiled: clutch_compiler_client::Program,
+        log: &mut String,
+    ) -> Result<Program> {
+        for kernel in compiled.kernels() {
+            if let Some(size) = kernel.required_sub_group_size
+                && !SUB_GROUP_SIZES.contains(&(size as usize))
+            {
+                let name = &kernel.name;
+                let reason = format!(
+                    "kernel '{name}' requires sub-groups of {size}; the device has {SUB_GROUP_SIZES:?}"
+                );
+                log.push_str(&format!("error: {reason}\n"));
+                return Err(Error::new(opencl_sys::CL_BUILD_PROGRAM_FAILURE, reason));
+            }
+        }
+        Ok(Program::new(&self.toolchain, compiled))
+    }
 }
 
 impl Driver for Cpu {
@@ -94,7 +117,7 @@ impl Driver for Cpu {
         request: &Compilation,
         log: &mut String,
     ) -> Result<Program> {
-        Ok(Program::new(&self.toolchain, self.toolchain.frontend.compile(request, log)?))
+        self.admit(self.toolchain.frontend.compile(request, log)?, log)
     }
 
     fn link(
@@ -106,7 +129,7 @@ impl Driver for Cpu {
         log: &mut String,
     ) -> Result<Program> {
         let inputs: Vec<_> = inputs.iter().map(|input| &input.module.compiled).collect();
-        Ok(Program::new(&self.toolchain, self.toolchain.frontend.link(&inputs, options, log)?))
+        self.admit(self.toolchain.frontend.link(&inputs, options, log)?, log)
     }
 
     fn load(&self, _: &Arc<()>, _: &Arc<Device>, binary: &[u8]) -> Result<Program> {

@@ -114,3 +114,20 @@ fn a_missed_barrier_fails_its_command_alone_and_is_explained() {
         assert!(outcome.stderr.contains(part), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn a_required_sub_group_size_is_kept_or_fails_the_build() {
+    const SOURCE: &str = "__attribute__((intel_reqd_sub_group_size(SIZE)))
+        kernel void k(global uint *out) { out[get_global_id(0)] = sub_group_reduce_add(1u); }";
+    on_both_executors(|| {
+        let cpu = Session::cpu();
+        let build = |size: u32| cpu.try_build(SOURCE, &format!("-cl-std=CL3.0 -DSIZE={size}"));
+        for size in [4, 32] {
+            let out = cpu.zeros::<u32>(64);
+            cpu.run(&build(size).unwrap().kernel("k"), &[&out], &[64], Some(&[64]));
+            assert_eq!(cpu.read::<u32>(&out), [size; 64]);
+        }
+        let (code, log) = build(64).unwrap_err();
+        assert!(code == CL_BUILD_PROGRAM_FAILURE && log.contains("sub-groups of 64"), "{log}");
+    });
+}

@@ -133,3 +133,16 @@ fn a_warm_start_needs_no_compiler_and_a_binary_no_cache() {
     assert!(!warm.success().stderr.contains("as process"));
     assert!(alone.success().stderr.contains("any launch"));
 }
+
+#[test]
+fn perf_is_told_each_kernels_name() {
+    in_child(&[("CLUTCH_CPU_PERF_MAP", "1")], || {
+        let cpu = Session::cpu();
+        cpu.run(&cpu.kernel("kernel void k(void) {}", "k"), &[], &[1], None);
+        let path = format!("/tmp/perf-{}.map", std::process::id());
+        let map = fs::read_to_string(&path).unwrap();
+        fs::remove_file(path).unwrap();
+        // perf wants three characters of a name.
+        assert!(map.lines().any(|line| line.ends_with(" k  ")), "{map}");
+    });
+}

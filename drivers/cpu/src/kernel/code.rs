@@ -16,7 +16,7 @@ pub struct Code {
     pub entry: usize,
     pub blocks: Vec<Code>,
     pub cost: Cost,
-    _loaded: Loaded,
+    _loaded: Option<Loaded>,
 }
 
 impl Code {
@@ -77,6 +77,9 @@ impl Code {
                 .host
                 .log(LOG_WARN, format_args!("cannot name kernel '{name}' for perf: {error}"));
         }
+        // The map has no notion of time, so the addresses in it must never be used again.
+        let mut loaded = Some(loaded);
+        std::mem::forget(loaded.take_if(|_| toolchain.perf_map));
         Ok(Self {
             blocks: blocks.collect::<Result<_>>()?,
             compiled,

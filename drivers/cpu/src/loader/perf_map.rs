@@ -1,5 +1,6 @@
 //! Names loaded code in `/tmp/perf-PID.map`, where profilers look for it.
 
+use std::collections::BTreeSet;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -20,14 +21,12 @@ impl Loaded {
         if file.metadata()?.uid() != unsafe { libc::geteuid() } {
             return Err(io::Error::other("the file belongs to another user"));
         }
+        // perf passes over names of fewer than three characters.
         let line = |function: &super::Function| {
-            format!(
-                "{:x} {:x} {}\n",
-                function.address,
-                function.size,
-                label(&function.name).replace('\n', " ")
-            )
+            let name = label(&function.name).replace('\n', " ");
+            format!("{:x} {:x} {name:<3}\n", function.address, function.size)
         };
-        file.write_all(self.functions.iter().map(line).collect::<String>().as_bytes())
+        let lines: BTreeSet<_> = self.functions.iter().map(line).collect();
+        file.write_all(String::from_iter(lines).as_bytes())
     }
 }
