@@ -120,8 +120,9 @@ impl Device {
         Ok(formats)
     }
 
-    pub fn allows_non_uniform_groups(&self) -> bool {
-        self.ask(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT).is_ok_and(|answer| answer.number() != 0)
+    /// Whether the vendor answers a query with a number other than 0.
+    pub fn has(&self, key: u32) -> bool {
+        self.ask(key).is_ok_and(|answer| answer.number() != 0)
     }
 
     /// OpenCL 2 demands SVM, pipes and on-device queues, so such a device is shown as 1.2.

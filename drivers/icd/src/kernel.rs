@@ -60,6 +60,10 @@ impl Kernel {
     }
 
     pub fn ask_of_sub_groups(&self, key: u32, input: &[u8]) -> Result<Answer> {
+        // A vendor without sub-groups need not have a working function for them.
+        if !self.program.device.has(CL_DEVICE_MAX_NUM_SUB_GROUPS) {
+            return Err(Error::unsupported("sub-groups"));
+        }
         // The vendor reads `size_t`s, which must be aligned.
         let words: Vec<_> = input.as_chunks().0.iter().copied().map(usize::from_ne_bytes).collect();
         let (length, input) = (

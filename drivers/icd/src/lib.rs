@@ -110,16 +110,16 @@ impl Driver for Bridge {
     ) -> Result<Stream> {
         let properties =
             if request.flags & abi::STREAM_TIMED != 0 { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-        let context = context.of(device)?;
+        let raw = context.of(device)?.raw();
         // SAFETY: the handles are alive.
         unsafe {
             create!(
                 vendor::Queue,
                 device.platform,
-                clCreateCommandQueue(context.raw(), device.id, properties)
+                clCreateCommandQueue(raw, device.id, properties)
             )
         }
-        .map(Stream::new)
+        .map(|queue| Stream::new(queue, context))
     }
 
     fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {

@@ -81,7 +81,7 @@ impl Program {
         conclude(&built, device, outcome, log)?;
         let is_from_source = matches!(request.input, Input::Source(_));
         let is_non_uniform = allows_non_uniform(request.options, is_from_source)
-            && device.allows_non_uniform_groups();
+            && device.has(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
         Ok(Self {
             built,
             device: device.clone(),

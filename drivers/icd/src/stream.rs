@@ -4,7 +4,7 @@
 
 use crate::steps::{Enqueued, Steps};
 use crate::vendor::Queue;
-use crate::{Bridge, kernel, lock, reporter, transfer};
+use crate::{Bridge, Context, kernel, lock, reporter, transfer};
 use clutch_driver_api::abi::{Ticket, Times};
 use clutch_driver_api::sdk::{Batch, Completion, Error, Result, Work};
 use opencl_sys::*;
@@ -17,6 +17,8 @@ const REPORT_EVERY: usize = 256;
 pub struct Stream {
     state: Mutex<State>,
     queue: Queue,
+    /// The reporter may be the last to hold the stream, after the host has closed its context.
+    _context: Arc<Context>,
 }
 
 #[derive(Default)]
@@ -40,8 +42,8 @@ struct Pending {
 }
 
 impl Stream {
-    pub fn new(queue: Queue) -> Self {
-        Self { state: Mutex::default(), queue }
+    pub fn new(queue: Queue, context: &Arc<Context>) -> Self {
+        Self { state: Mutex::default(), queue, _context: context.clone() }
     }
 
     pub fn submit(&self, batch: Batch<Bridge>) -> Ticket {
@@ -113,6 +115,8 @@ impl Stream {
             drop(state);
             let outcome =
                 ended.refusal.map_or_else(|| self.queue.platform.check(status, "a command"), Err);
+            // Once the host hears of the end it may release all that the events belong to.
+            drop(ended.enqueued);
             ended.completion.finish(outcome.map(|()| times));
         }
     }

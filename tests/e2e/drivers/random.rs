@@ -328,7 +328,7 @@ fn compare_with_model(least_devices: usize, prepare: impl Fn(Child) -> Child) {
             std::env::var("CLUTCH_TEST_SEEDS").map_or(10, |count| count.parse().unwrap()),
         );
         if devices.len() >= least_devices {
-            print!(
+            println!(
                 "{}",
                 (0..seeds).map(|seed| Run::new(&devices, seed, is_serial).go(seed)).sum::<usize>()
             );
