@@ -48,7 +48,8 @@ pub fn run(job: &Job, directory: &Path) -> Result<Answer> {
             Ok(unit.into_answer(Product::Bytes(bytes)))
         }
         Job::Kernel { module, request } => {
-            let code = generate(open(module)?, module.flags, request)?;
+            let part = storage::read_kernel(&context, &module.bitcode, &request.kernel);
+            let code = generate(part.map_err(Error::failed)?, module.flags, request)?;
             Ok(Answer::new(Product::Bytes(code)))
         }
     }

@@ -52,6 +52,25 @@ pub fn read_bitcode<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Result<Modu
     module.ok_or_else(|| format!("the program's IR cannot be read: {}", errors.join("; ")))
 }
 
+/// Reads no more of a program than one kernel needs, so that a kernel's cost does not grow with the
+/// number of others.
+pub fn read_kernel<'ctx>(
+    context: &'ctx Context,
+    bitcode: &[u8],
+    kernel: &str,
+) -> Result<Module<'ctx>, String> {
+    let part = context.create_module("program");
+    let export_kernel = |whole: ir::Module| {
+        whole.definitions().into_iter().for_each(|it| it.set_exported(it.name() == kernel));
+        // All kernels must see all of the program's variables, in one order.
+        whole.variables().into_iter().all(|it| it.ty().space() != Some(ir::space::GLOBAL))
+    };
+    match collect_errors(context, || ir::Module::of(&part).link_lazily(bitcode, export_kernel)) {
+        (true, _) => Ok(part),
+        (false, _) => read_bitcode(context, bitcode),
+    }
+}
+
 pub fn write_bitcode(module: &Module) -> Vec<u8> {
     // SAFETY: the module is live, and the new buffer is disposed of once it is copied.
     unsafe {

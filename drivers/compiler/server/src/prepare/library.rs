@@ -55,7 +55,11 @@ pub fn link(module: Module) -> Result<()> {
         if parts.is_empty() {
             return Ok(());
         }
-        if let Some(part) = parts.iter().find(|part| !module.link_lazily(part.bitcode)) {
+        let retarget = |part: Module| {
+            part.adopt_target(module);
+            true
+        };
+        if let Some(part) = parts.iter().find(|part| !module.link_lazily(part.bitcode, retarget)) {
             return Err(format!("internal error: cannot link the built-in functions of {part:?}"));
         }
     }

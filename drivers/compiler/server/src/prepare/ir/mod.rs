@@ -20,6 +20,7 @@ mod builder;
 mod debug;
 mod function;
 mod inspect;
+mod instruction;
 mod loops;
 mod module;
 mod pointer;

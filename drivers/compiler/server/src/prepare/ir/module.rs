@@ -88,8 +88,9 @@ impl Module {
         llvm!(LLVMAddAlias2(self.0, function.held_type().0, 0, function.0, name.as_ptr()));
     }
 
-    /// Copies what the module declares from a bitcode file, which is parsed no further than that.
-    pub fn link_lazily(self, bitcode: &'static [u8]) -> bool {
+    /// Copies from a bitcode file what it exports and what this module declares, and parses it no
+    /// further than that. First `prepare` sees it, with no function's body read, and may decline.
+    pub fn link_lazily(self, bitcode: &[u8], prepare: impl FnOnce(Module) -> bool) -> bool {
         let (start, mut other) = (bitcode.as_ptr().cast(), std::ptr::null_mut());
         let buffer =
             llvm!(LLVMCreateMemoryBufferWithMemoryRange(start, bitcode.len(), c"".as_ptr(), 0));
@@ -98,9 +99,17 @@ impl Module {
         {
             return false;
         }
-        llvm!(LLVMSetTarget(other, llvm_sys::core::LLVMGetTarget(self.0)));
-        llvm!(LLVMSetDataLayout(other, llvm_sys::core::LLVMGetDataLayoutStr(self.0)));
+        if !prepare(Module(other)) {
+            llvm!(LLVMDisposeModule(other));
+            return false;
+        }
         llvm!(linker::LLVMLinkModules2(self.0, other)) == 0
+    }
+
+    /// Takes the triple and the data layout of `other`.
+    pub fn adopt_target(self, other: Module) {
+        llvm!(LLVMSetTarget(self.0, llvm_sys::core::LLVMGetTarget(other.0)));
+        llvm!(LLVMSetDataLayout(self.0, llvm_sys::core::LLVMGetDataLayoutStr(other.0)));
     }
 
     pub fn void(self) -> Type {
