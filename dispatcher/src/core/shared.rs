@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use clutch_driver_api::host;
+use clutch_driver_api::{abi, host};
 use opencl_sys::*;
 
 use super::context::Context;
@@ -62,9 +62,21 @@ impl Context {
         self.shares_host_memory || self.sites.len() == 1
     }
 
+    /// A device with memory of its own reaches only the shared memory that its driver allocates.
+    fn shared_memory_owner(&self) -> Option<&Arc<Device>> {
+        self.devices.iter().find(|device| device.backend.memory_domain() != abi::DOMAIN_HOST)
+    }
+
     /// What all devices have, so that any of them can use any allocation.
     pub fn svm_capabilities(&self) -> cl_device_svm_capabilities {
-        let shared = if self.has_one_address_space() { !0 } else { 0 };
+        let reaches_it = |device: &Arc<Device>| {
+            let takes_any_address = device.limits().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0;
+            self.shared_memory_owner().is_none_or(|owner| {
+                std::ptr::eq(device.backend.driver(), owner.backend.driver())
+                    || (device.backend.memory_domain() == abi::DOMAIN_HOST && takes_any_address)
+            })
+        };
+        let shared = if self.devices.iter().all(reaches_it) { !0 } else { 0 };
         self.devices.iter().fold(shared, |common, device| common & device.limits().svm)
     }
 
@@ -79,7 +91,7 @@ impl Context {
     ) -> Result<usize> {
         let able =
             || self.devices.iter().find(|device| device.backend.driver().has_shared_memory());
-        let near = device.or_else(able).unwrap_or(&self.devices[0]);
+        let near = device.or(self.shared_memory_owner()).or_else(able).unwrap_or(&self.devices[0]);
         let (driver, alignment) =
             (&self.sites[self.site_of(near)].driver, alignment.max(DEFAULT_ALIGNMENT));
         let memory = driver.allocate_shared(&near.backend, kind, size as u64, alignment as u64)?;

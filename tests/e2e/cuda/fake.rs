@@ -96,6 +96,42 @@ fn running_out_of_memory_is_an_error_that_passes() {
     assert!(outcome.success().stderr.contains("cannot allocate 104857600 bytes"));
 }
 
+#[test]
+fn the_cpu_and_the_gpus_share_virtual_memory() {
+    child()
+        .run(|| {
+            let all = devices(CL_DEVICE_TYPE_ALL);
+            // SAFETY: the lists are as stated, each handle gets one owner, and the copy blocks.
+            unsafe {
+                let count = all.len() as u32;
+                let context =
+                    create(|e| clCreateContext(null(), count, all.as_ptr(), None, null_mut(), e));
+                let _owner = Context::from_raw(context);
+                let shared = clSVMAlloc(context, CL_MEM_READ_WRITE, all.len(), 0).cast::<u8>();
+                assert!(!shared.is_null());
+                for (index, &device) in all.iter().enumerate() {
+                    let queue =
+                        create(|e| clCreateCommandQueueWithProperties(context, device, null(), e));
+                    let (_owner, value) = (Queue::from_raw(queue), index as u8 + 1);
+                    let (target, source) = (shared.add(index).cast(), (&raw const value).cast());
+                    check(clEnqueueSVMMemcpy(
+                        queue,
+                        CL_TRUE,
+                        target,
+                        source,
+                        1,
+                        0,
+                        null(),
+                        null_mut(),
+                    ));
+                }
+                assert_eq!(std::slice::from_raw_parts(shared, all.len()), [1, 2, 3]);
+                clSVMFree(context, shared.cast());
+            }
+        })
+        .success();
+}
+
 pub fn check_fault(gpu: &Session) {
     let source = "kernel void store(global int *p, long i) { p[i] = 7; }";
     let (kernel, out) = (gpu.kernel(source, "store"), gpu.zeros::<i32>(1));
