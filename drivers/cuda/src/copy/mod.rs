@@ -72,10 +72,13 @@ impl Copying {
         self.extent[1..] == [1, 1]
     }
 
+    fn is_small(&self) -> bool {
+        self.is_linear() && self.extent[0] <= INLINE_BYTES
+    }
+
     /// Whether the thread that issues the copy has to wait for the stream.
     pub fn blocks(&self) -> bool {
-        let is_inline = self.is_linear() && self.extent[0] <= INLINE_BYTES;
-        self.target.is_pageable || (self.source.is_pageable && !is_inline)
+        self.target.is_pageable || (self.source.is_pageable && !self.is_small())
     }
 
     /// If the copy [blocks](Self::blocks), it has ended when this returns.
@@ -89,6 +92,10 @@ impl Copying {
             if is_large && self.source.is_pageable != self.target.is_pageable {
                 stream.synchronise()?;
                 return staging::copy(engine, self.target, self.source, self.extent[0]);
+            }
+            if self.is_small() && self.target.is_pageable && !self.source.is_pageable {
+                let (target, source) = (self.target.address, self.source.address);
+                return staging::read_small(engine, stream, target, source, self.extent[0]);
             }
             self.issue_directly(stream)?;
         }

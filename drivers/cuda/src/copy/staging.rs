@@ -1,4 +1,4 @@
-//! Large copies between ordinary host memory and the GPU, through pinned memory.
+//! Copies between ordinary host memory and the GPU, through pinned memory.
 //!
 //! One core cannot copy as fast as the bus, so several threads take a share each. A thread copies one
 //! chunk on the host while the GPU moves another.
@@ -58,6 +58,28 @@ pub(super) unsafe fn copy(engine: &Engine, target: Side, source: Side, size: u64
             helpers.into_iter().map(|helper| helper.join().expect("a copy does not panic"));
         joined.fold(work(), Result::and)
     })
+}
+
+/// Reads at most [`super::INLINE_BYTES`] after the stream's work, and waits.
+///
+/// # Safety
+/// As for [`copy`], with a pageable target.
+pub(super) unsafe fn read_small(
+    engine: &Engine,
+    stream: &Stream,
+    target: u64,
+    source: u64,
+    size: u64,
+) -> Result<()> {
+    let lane = engine.lanes.take(|| Lane::new(engine.context))?;
+    let pinned = lane.pinned.address();
+    // SAFETY: the caller's promise, and the lane is ours until the copy has ended.
+    unsafe {
+        stream.copy(pinned, source, size)?;
+        stream.synchronise()?;
+        (target as *mut u8).copy_from_nonoverlapping(pinned as *const u8, size as usize);
+    }
+    Ok(())
 }
 
 impl Job {
