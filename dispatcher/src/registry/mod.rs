@@ -115,6 +115,9 @@ impl File {
         let Some(library) = self.library.lock().take() else { return Vec::new() };
         let listed = match library.start() {
             Ok(driver) => {
+                // A driver is never stopped. With no device it would look lost to a leak checker.
+                static STARTED: Lock<Vec<&host::Driver>> = Lock::new(Vec::new());
+                STARTED.lock().push(driver);
                 driver.devices().map_err(|error| format!("it failed to list its devices: {error}"))
             }
             Err(error) => Err(format!("it failed to start: {error}")),

@@ -96,7 +96,11 @@ struct Mailbox<T: 'static>(&'static Sender<T>, Receiver<T>);
 impl<T> Mailbox<T> {
     fn new() -> Self {
         let (sender, receiver) = channel();
-        Self(Box::leak(Box::new(sender)), receiver)
+        // A callback may come at any time, so the sender is kept, where valgrind can see it.
+        static SENDERS: std::sync::Mutex<Vec<usize>> = std::sync::Mutex::new(Vec::new());
+        let mailbox = Self(Box::leak(Box::new(sender)), receiver);
+        SENDERS.lock().unwrap().push(mailbox.data().addr());
+        mailbox
     }
 
     fn data(&self) -> *mut c_void {

@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 unsafe extern "C" {
@@ -35,7 +36,11 @@ pub fn with_variables<T>(variables: &[&'static CStr], call: impl FnOnce() -> T) 
 
 fn publishable(mut entries: Vec<*const c_char>) -> *mut *const c_char {
     entries.push(ptr::null());
-    entries.leak().as_mut_ptr()
+    // Once it is swapped out, it would look lost to a leak checker.
+    static PUBLISHED: Mutex<Vec<AtomicPtr<*const c_char>>> = Mutex::new(Vec::new());
+    let array = entries.leak().as_mut_ptr();
+    PUBLISHED.lock().into_iter().for_each(|mut published| published.push(array.into()));
+    array
 }
 
 /// # Safety
