@@ -16,7 +16,7 @@ pub struct Touch;
 
 impl Touch {
     pub const WRITES: u64 = 1;
-    /// The write leaves the bytes as they are, so it does no harm beside another write.
+    /// The write leaves the bytes as they are, so it does no harm beside another access.
     pub const SAME_VALUE: u64 = 2;
     pub const SUB_GROUP_SIZE_SHIFT: u64 = 8;
 }
@@ -112,13 +112,16 @@ impl Stamp {
     const SITE_BITS: u64 = 16;
     const ITEM_BITS: u64 = 11;
     const LAST_SITE: u64 = (1 << Self::SITE_BITS) - 1;
+    /// Marks a write whose value other work-items wrote too, as when each sets one flag.
+    const AGREED: u64 = 1 << 63;
 
     fn new(time: u64, item: u64, site: u64) -> Self {
-        Self((time << Self::ITEM_BITS | (item + 1)) << Self::SITE_BITS | site.min(Self::LAST_SITE))
+        let when_and_who = (time << Self::ITEM_BITS | (item + 1)) << Self::SITE_BITS;
+        Self(when_and_who & !Self::AGREED | site.min(Self::LAST_SITE))
     }
 
     fn time(self) -> u64 {
-        self.0 >> (Self::SITE_BITS + Self::ITEM_BITS)
+        (self.0 & !Self::AGREED) >> (Self::SITE_BITS + Self::ITEM_BITS)
     }
 
     fn item(self) -> u64 {
@@ -156,10 +159,17 @@ impl Cell {
             if !is_beside(read) {
                 self.read = now;
             }
-            return is_beside(written).then_some((FaultKind::ReadAfterWrite, written));
+            let races = is_beside(written) && written.0 & Stamp::AGREED == 0;
+            return races.then_some((FaultKind::ReadAfterWrite, written));
         }
         self.written = now;
-        if is_beside(written) && touch & Touch::SAME_VALUE == 0 {
+        if touch & Touch::SAME_VALUE != 0 {
+            if is_beside(written) {
+                self.written.0 |= Stamp::AGREED;
+            }
+            return None;
+        }
+        if is_beside(written) {
             return Some((FaultKind::WriteAfterWrite, written));
         }
         is_beside(read).then_some((FaultKind::WriteAfterRead, read))
@@ -191,6 +201,17 @@ mod tests {
         assert_eq!(race(&[(0, 0, WRITE), (1, 15, READ)]), None);
         assert_eq!(race(&[(0, 15, WRITE), (1, 16, WRITE)]), Some((FaultKind::WriteAfterWrite, 15)));
         assert_eq!(race(&[(0, 0, WRITE), (0, 1, WRITE | Touch::SAME_VALUE)]), None);
+    }
+
+    #[test]
+    fn all_may_write_one_value_and_read_it() {
+        let same = WRITE | Touch::SAME_VALUE;
+        assert_eq!(race(&[(0, 0, WRITE), (0, 0, READ), (0, 1, same)]), None);
+        assert_eq!(race(&[(0, 0, WRITE), (0, 1, same), (0, 0, READ)]), None);
+        assert_eq!(
+            race(&[(0, 0, WRITE), (0, 1, same), (0, 2, WRITE)]),
+            Some((FaultKind::WriteAfterWrite, 1))
+        );
     }
 
     #[test]
