@@ -69,12 +69,14 @@ fn generate(abi: &Path) -> String {
     let read =
         |module: &str| std::fs::read_to_string(abi.join(module).with_extension("rs")).unwrap();
     let names = Names::declared_in(&MODULES.map(read).concat());
-    let mut config = cbindgen::Config::default();
-    config.language = cbindgen::Language::C;
-    config.style = cbindgen::Style::Type;
-    config.documentation_style = cbindgen::DocumentationStyle::C99;
-    config.usize_is_size_t = true;
-    config.no_includes = true;
+    let mut config = cbindgen::Config {
+        language: cbindgen::Language::C,
+        style: cbindgen::Style::Type,
+        documentation_style: cbindgen::DocumentationStyle::C99,
+        usize_is_size_t: true,
+        no_includes: true,
+        ..Default::default()
+    };
     config.export.include = names.types.iter().filter(|name| *name != "Slice").cloned().collect();
     let builder =
         MODULES.iter().fold(cbindgen::Builder::new().with_config(config), |builder, module| {
