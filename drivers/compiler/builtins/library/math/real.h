@@ -68,12 +68,21 @@ HELPER T power_of_two(Signed n) { return from_bits((Bits)(n + BIAS) << FRACTION_
 // The bits above the fraction, with their sign. Few CPUs can shift or convert vectors of long.
 HELPER int exponent_field(Bits bits) { return (int)(bits >> BY_TYPE(0, 32)) >> BY_TYPE(23, 20); }
 
+// Horner's rule. A long polynomial takes its higher terms in two chains, so as not to wait for each in turn.
 #define POLYNOMIAL(x, ...)                                                                           \
     ({                                                                                               \
-        const T terms[] = {__VA_ARGS__}, variable = (x);                                             \
-        const int last = sizeof terms / sizeof(T) - 1;                                               \
-        T sum = terms[last];                                                                         \
-        _Pragma("unroll") for (int i = last - 1; i >= 0; i--) sum = madd(sum, variable, terms[i]);   \
+        const T terms[] = {__VA_ARGS__}, variable = (x), squared = variable * variable;              \
+        int i = sizeof terms / sizeof(T) - 1;                                                        \
+        T sum = terms[i];                                                                            \
+        if (i >= 12) {                                                                               \
+            T other = terms[--i];                                                                    \
+            _Pragma("unroll") for (; i >= 4; i -= 2) {                                               \
+                sum = madd(sum, squared, terms[i - 1]);                                              \
+                other = madd(other, squared, terms[i - 2]);                                          \
+            }                                                                                        \
+            sum = madd(sum, variable, other);                                                        \
+        }                                                                                            \
+        _Pragma("unroll") while (i > 0) sum = madd(sum, variable, terms[--i]);                       \
         sum;                                                                                         \
     })
 
