@@ -52,6 +52,8 @@ impl Memory {
         if let Some(part) = parts.get(&(offset, length)) {
             return Ok(part.clone());
         }
+        // NVIDIA's platform has crashed on releasing one of many sub-buffers that overlap.
+        parts.retain(|&(start, size), _| start + size <= offset || offset + length <= start);
         let region = cl_buffer_region { origin: offset as usize, size: length as usize };
         let (kind, region) = (CL_BUFFER_CREATE_TYPE_REGION, (&raw const region).cast());
         // SAFETY: the buffer is alive, and `region` is of the stated kind.

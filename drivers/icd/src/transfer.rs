@@ -112,7 +112,12 @@ pub unsafe fn copy(
             return copy_run(steps, source, target, width * rows * slices);
         }
         // OpenCL's rectangles have rules for pitches that ours lack, so one may have to be cut up.
-        if copy_rectangle(steps, source, target, extent).is_ok() {
+        // Not every vendor refuses what breaks them.
+        let is_regular = |side: Side| side.slice_pitch.is_multiple_of(side.row_pitch);
+        if is_regular(source)
+            && is_regular(target)
+            && copy_rectangle(steps, source, target, extent).is_ok()
+        {
             return Ok(());
         }
         match slices {
