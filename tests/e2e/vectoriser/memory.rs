@@ -2,6 +2,14 @@ use super::*;
 
 const CASES: &[Case] = &[
     Case {
+        name: "a_truncated_store_by_one_lane_keeps_its_width",
+        body: "if (l % 16 == 0) ((global uchar *)out)[i] = in[i] * 3;",
+        expected: |h, at| match 4 * at {
+            i if i < N && (i % h.group).is_multiple_of(16) => h.input[i].wrapping_mul(3) & 255,
+            _ => 0,
+        },
+    },
+    Case {
         name: "rows_that_end_at_the_guard",
         body: "global const uint *row = in + M - (n - i) * 1001;
                for (uint k = 0; k < n + 809; k++) MIX(s, row[k]);

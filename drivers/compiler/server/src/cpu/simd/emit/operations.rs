@@ -83,13 +83,10 @@ impl Emitter<'_> {
                 // LLVM 22 merges a masked load into a later select even if a store lies between.
                 self.b.freeze(self.masked(["load", "gather"], ty, &args, 0, align))
             }
-            Op::MaskedStore { align } => self.masked(
-                ["store", "scatter"],
-                args[1].ty(),
-                &[args[1], args[0], args[2]],
-                1,
-                align,
-            ),
+            Op::MaskedStore { align } => {
+                let value = self.hide_truncation(args[1]);
+                self.masked(["store", "scatter"], value.ty(), &[value, args[0], args[2]], 1, align)
+            }
             Op::Atomic { operation, relaxed } => {
                 let order = if relaxed { RELAXED } else { STRONGEST };
                 let update = UPDATES.iter().find(|it| it.1 == operation).expect("the importer's").0;
@@ -106,6 +103,22 @@ impl Emitter<'_> {
             }
             _ => unreachable!("{op:?} does not outlive widening"),
         }
+    }
+
+    /// LLVM 22 merges a truncation into a masked store. If the mask then turns out to have one
+    /// lane, it stores that element at its untruncated width.
+    fn hide_truncation(&self, value: Value) -> Value {
+        let (ty, element) = (value.ty(), value.ty().scalar());
+        let bits =
+            element.bits().filter(|&bits| element.is_integer() && matches!(bits, 8 | 16 | 32));
+        let Some(total) = bits.zip(ty.lanes()).map(|(bits, lanes)| bits * lanes) else {
+            return value;
+        };
+        let float = if total.is_multiple_of(32) { 32 } else { 16 };
+        let floats = self.ty(ir::Type::float(float).with_lanes(total / float));
+        let hidden = self.b.cast(Opcode::LLVMBitCast, value, floats);
+        let hidden = self.intrinsic("arithmetic.fence", floats, vec![hidden], None);
+        self.b.cast(Opcode::LLVMBitCast, hidden, ty)
     }
 
     /// The first name is for one address, and the second for one in each lane.
