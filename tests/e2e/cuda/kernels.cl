@@ -35,6 +35,14 @@ CHECK(atomics) {
     OK = atomic_load(&total) == 128;
 }
 
+CHECK(denormal_atomics) {
+    global atomic_float *sum = (global atomic_float *)&OK;
+    atomic_init(sum, 0);
+    // The bits of the least denormal are 1.
+    atomic_fetch_add_explicit(sum, 0x1p-149f, memory_order_relaxed);
+    atomic_fetch_add(sum, (float)get_global_offset(0));
+}
+
 CHECK(collectives) {
     int lane = get_sub_group_local_id(), i = get_local_id(0);
     int across = sub_group_reduce_add(lane), before = work_group_scan_exclusive_add(1);

@@ -3,7 +3,7 @@
 use clutch_compiler_client::Flags;
 
 use crate::prepare::Substitute;
-use crate::prepare::ir::{Builder, Module, Opcode, Value};
+use crate::prepare::ir::{Builder, Module, Opcode, Value, space};
 
 /// The error of `div.full`, in ulps. The library's divisions, which must stay exact, never state it.
 const DIVISION_ULPS: f32 = 2.0;
@@ -40,6 +40,21 @@ pub fn substitutes(flags: Flags) -> Vec<Substitute> {
     add("dot", "Dv4_cS_", "dot_signed");
     add("dot", "Dv4_hS_", "dot_unsigned");
     list
+}
+
+/// Sends atomic additions of floats, but for those in local memory, through `primitives.ll`.
+pub fn keep_denormals_in_atomics(module: Module) {
+    for atomic in module.instructions() {
+        if let Some(is_relaxed) = atomic.atomic_float_addition()
+            && atomic.ty().bits() == Some(32)
+            && atomic.operand(0).ty().space() != Some(space::LOCAL)
+        {
+            let builder = Builder::before(atomic);
+            let name = if is_relaxed { "__clutch_add_relaxed" } else { "__clutch_add_ordered" };
+            let at = builder.convert(atomic.operand(0), module.pointer(space::GENERIC));
+            atomic.replace(builder.call_named(name, atomic.ty(), &[at, atomic.operand(1)]));
+        }
+    }
 }
 
 fn float_divisions(module: Module) -> impl Iterator<Item = Value> {

@@ -48,6 +48,9 @@ pub fn compile(
     let arena = Arena::of(&item)?;
     let prints = !item.module().calls_of(&format!("{}print", imports::PREFIX)).is_empty();
     arithmetic::lower_divisions(item.module(), flags);
+    if !flags.denorms_are_zero {
+        arithmetic::keep_denormals_in_atomics(item.module());
+    }
     narrow_atomic_scopes(item.module());
     entry::build(&passes, &item, &arena)?;
     passes.stage("entry")?;

@@ -58,3 +58,33 @@ write:
 full:
   ret i32 -1
 }
+
+; The hardware's addition flushes denormals in global memory, which no operand of 2^-100 or more can show.
+define float @__clutch_add_relaxed(ptr %at, float %value) alwaysinline {
+  %size = call float @llvm.fabs.f32(float %value)
+  %is_tiny = fcmp olt float %size, 0x39B0000000000000
+  br i1 %is_tiny, label %retry, label %direct
+direct:
+  %found = atomicrmw fadd ptr %at, float %value syncscope("device") monotonic
+  ret float %found
+retry:
+  %old_bits = load atomic i32, ptr %at syncscope("device") monotonic, align 4
+  %old = bitcast i32 %old_bits to float
+  %sum = fadd float %old, %value
+  %sum_bits = bitcast float %sum to i32
+  %is_same = icmp eq i32 %sum_bits, %old_bits
+  br i1 %is_same, label %done, label %exchange
+exchange:
+  %outcome = cmpxchg ptr %at, i32 %old_bits, i32 %sum_bits syncscope("device") monotonic monotonic
+  %succeeded = extractvalue { i32, i1 } %outcome, 1
+  br i1 %succeeded, label %done, label %retry
+done:
+  ret float %old
+}
+
+define float @__clutch_add_ordered(ptr %at, float %value) alwaysinline {
+  fence syncscope("device") seq_cst
+  %found = call float @__clutch_add_relaxed(ptr %at, float %value)
+  fence syncscope("device") acq_rel
+  ret float %found
+}

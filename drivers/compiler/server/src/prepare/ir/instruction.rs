@@ -43,6 +43,14 @@ impl Value {
         llvm!(LLVMIsAtomic(self.0)) != 0
     }
 
+    /// If this is an atomic addition of floating-point numbers, whether it is relaxed.
+    pub fn atomic_float_addition(self) -> Option<bool> {
+        use llvm_sys::{LLVMAtomicOrdering::*, LLVMAtomicRMWBinOp::*};
+        let adds = self.is(Opcode::LLVMAtomicRMW)
+            && llvm!(LLVMGetAtomicRMWBinOp(self.0)) == LLVMAtomicRMWBinOpFAdd;
+        adds.then(|| llvm!(LLVMGetOrdering(self.0)) == LLVMAtomicOrderingMonotonic)
+    }
+
     /// Sets the synchronisation scope of an atomic instruction.
     pub fn set_scope(self, name: &str) {
         let context = llvm!(LLVMGetValueContext(self.0));
