@@ -127,7 +127,6 @@ fn run_all(cases: &[Case], group: usize) {
 
 /// Whole vectors and several at once with the widest instructions; ragged ones with narrower.
 fn check_everywhere(cases: &[Case]) {
-    let cache = scratch_dir();
     for (variable, value, group) in [
         ("CLUTCH_COMPILER_TUNING", "parts=4", 64),
         ("CLUTCH_COMPILER_TUNING", "parts=1", 24),
@@ -135,9 +134,7 @@ fn check_everywhere(cases: &[Case]) {
         ("CLUTCH_CPU_ISA", "sse", 48),
     ] {
         let child = Child::named(value).env(variable, value).env("CLUTCH_LOG", "warn");
-        // Tuning is no part of the cache's key.
-        let outcome =
-            child.env("CLUTCH_CACHE_DIR", cache.path().join(value)).run(|| run_all(cases, group));
+        let outcome = child.run(|| run_all(cases, group));
         assert!(outcome.status.success(), "with {value}: {outcome:#?}");
         // Only fibers can let a work-item wait for its turn.
         let fell_back = outcome.stderr.lines().find(|line| !line.contains("'a_ticket_lock'"));
