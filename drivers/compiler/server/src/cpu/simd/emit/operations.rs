@@ -3,13 +3,13 @@
 use clutch_vectoriser::ir::{self, Binary, Cast, Flags, Op, Predicate};
 use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingMonotonic as RELAXED;
 use llvm_sys::LLVMAtomicOrdering::LLVMAtomicOrderingSequentiallyConsistent as STRONGEST;
-use llvm_sys::LLVMRealPredicate;
+use llvm_sys::{LLVMAtomicRMWBinOp, LLVMRealPredicate};
 
 use super::super::import::{BINARIES, UPDATES};
 use super::super::intrinsics::{self, EXTREMES, Overloads};
 use super::super::pieces;
 use super::Emitter;
-use crate::prepare::ir::{Opcode, Place, Predicate as IntPredicate, Type, Value, llvm};
+use crate::prepare::ir::{Opcode, Place, Predicate as IntPredicate, Type, Value, llvm, space};
 
 const UNNAMED: *const std::ffi::c_char = c"".as_ptr();
 
@@ -184,8 +184,34 @@ impl Emitter<'_> {
         Value(llvm!(LLVMBuildShuffleVector(self.b.raw, a.0, b.0, picks, UNNAMED)))
     }
 
+    /// One thread runs a whole group, so exchanges and float sums in local memory need no lock.
+    fn without_lock(&self, original: Value, args: &[Value]) -> Option<Vec<Value>> {
+        let exchanges = original.is(Opcode::LLVMAtomicCmpXchg);
+        let adds = original.is(Opcode::LLVMAtomicRMW)
+            && llvm!(LLVMGetAtomicRMWBinOp(original.0))
+                == LLVMAtomicRMWBinOp::LLVMAtomicRMWBinOpFAdd;
+        if !(exchanges || adds)
+            || args.len() != 2 + usize::from(exchanges)
+            || args[0].ty().space() != Some(space::LOCAL)
+        {
+            return None;
+        }
+        let old = self.b.load(args[1].ty(), args[0]);
+        if adds {
+            self.b.store(self.b.binary(Opcode::LLVMFAdd, old, args[1]), args[0]);
+            return Some(vec![old]);
+        }
+        let is_expected = self.b.compare(IntPredicate::LLVMIntEQ, old, args[1]);
+        self.b.store(self.b.select(is_expected, args[2], old), args[0]);
+        Some(vec![old, is_expected])
+    }
+
     /// A copy of the original with these pieces as its first operands.
     fn foreign(&mut self, value: ir::Value, original: Value, args: Vec<Value>) -> Value {
+        if let Some(results) = self.without_lock(original, &args) {
+            self.results.insert(value, results);
+            return original;
+        }
         let copy = Value(llvm!(LLVMInstructionClone(original.0)));
         let mut args = args.into_iter();
         for (index, operand) in original.operands().enumerate() {
