@@ -44,6 +44,8 @@ test: test-packages $(VENV)/ready
 	$(WITH) $(CARGO) build --profile $(PROFILE) --locked --all-targets
 	CLUTCH_TEST_PYTHON="$(CURDIR)/$(VENV)/bin/python" \
 		$(WITH) $(CARGO) test --profile $(PROFILE) --locked --no-fail-fast
+	[ ! -e /dev/nvidiactl ] || $(WITH) $(CARGO) test --profile $(PROFILE) --locked --test e2e -- \
+		--ignored cuda::hardware the_machines_own_devices
 
 lint: test-packages $(VENV)/ready
 	$(CARGO) fmt --all --check

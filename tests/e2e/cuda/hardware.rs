@@ -22,16 +22,19 @@ fn on_gpu(body: impl FnOnce(&Session)) -> Option<String> {
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU"]
 fn transfers_keep_their_bytes_and_order() {
     on_gpu(transfers::check_all);
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU"]
 fn math_keeps_to_its_bounds() {
     on_gpu(|gpu| crate::math::check_bounds(gpu, &["half", "float", "double"]));
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU"]
 fn kernels_agree_with_themselves() {
     let printed = on_gpu(|gpu| {
         let program = gpu.build(KERNELS, "-cl-std=CL3.0");
@@ -49,6 +52,7 @@ fn kernels_agree_with_themselves() {
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU"]
 fn a_range_may_be_offset_uneven_and_beyond_the_grid_limits() {
     on_gpu(|gpu| {
         let source = "kernel void f(global int *out) {
@@ -67,6 +71,7 @@ fn a_range_may_be_offset_uneven_and_beyond_the_grid_limits() {
 }
 
 #[test]
+#[ignore = "it needs an NVIDIA GPU"]
 fn a_faulting_kernel_fails_and_spares_the_cpu() {
     on_gpu(super::fake::check_fault);
 }

@@ -383,6 +383,7 @@ fn bridged_devices_agree_with_the_model() {
 
 /// Needs no compiler on the machine, and a second device such as a GPU.
 #[test]
+#[ignore = "it needs a second device"]
 fn the_machines_own_devices_agree_with_the_model() {
     compare_with_model(2, |child| child);
 }
