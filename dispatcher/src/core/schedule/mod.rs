@@ -10,7 +10,6 @@ mod submit;
 mod work;
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use clutch_driver_api::abi;
@@ -23,7 +22,8 @@ pub use work::{Access, Intent, Native, Side, Work};
 use super::event::Event;
 use super::service;
 
-type Ready = RefCell<VecDeque<Box<Job>>>;
+/// The next job is the last.
+type Ready = RefCell<Vec<Box<Job>>>;
 
 thread_local! {
     /// The jobs that this thread has yet to move, if it is moving any. A list in place of recursion
@@ -55,7 +55,7 @@ fn drive(first: impl FnOnce(&Ready)) {
     let (_scope, _restriction) = (Scope::enter(&ready), service::restrict());
     first(&ready);
     loop {
-        let Some(job) = ready.borrow_mut().pop_front() else { return };
+        let Some(job) = ready.borrow_mut().pop() else { return };
         job.advance(job::Caller::Other);
     }
 }
@@ -66,9 +66,10 @@ pub fn start(job: Box<Job>, blocking: bool) {
     drive(|_| job.advance(if blocking { job::Caller::Blocking } else { job::Caller::Enqueuing }));
 }
 
-/// Moves jobs along: now, or after the job that this thread is busy with.
-pub fn resume(jobs: impl IntoIterator<Item = Box<Job>>) {
-    let add = |ready: &Ready| ready.borrow_mut().extend(jobs);
+/// Moves jobs along: now, or right after the job that this thread is busy with. Were they to go
+/// last, a deep queue's later jobs would each be visited once more, only to wait again.
+pub fn resume(jobs: impl IntoIterator<Item = Box<Job>, IntoIter: DoubleEndedIterator>) {
+    let add = |ready: &Ready| ready.borrow_mut().extend(jobs.into_iter().rev());
     // SAFETY: the list is on this thread's stack, and its `Scope` ends before it does.
     match unsafe { READY.get().as_ref() } {
         Some(ready) => add(ready),
