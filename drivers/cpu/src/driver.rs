@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::kernel::{Kernel, SUB_GROUP_SIZES};
 use crate::memory::Memory;
 use crate::object::Object;
+use crate::pool::Hints;
 use crate::program::{Program, Toolchain};
 use crate::stream::Stream;
 
@@ -98,8 +99,8 @@ impl Driver for Cpu {
         Ok(in_host_memory(Memory::borrowed(request.host_address.cast())))
     }
 
-    fn stream(&self, _: &Arc<()>, device: &Arc<Device>, _: &StreamRequest) -> Result<Stream> {
-        Ok(Stream::new(Arc::clone(device)))
+    fn stream(&self, _: &Arc<()>, device: &Arc<Device>, request: &StreamRequest) -> Result<Stream> {
+        Ok(Stream::new(Arc::clone(device), Hints::of(request)))
     }
 
     fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {

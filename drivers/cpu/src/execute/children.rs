@@ -209,7 +209,7 @@ pub(super) unsafe fn run_all(family: &Family, crew: Crew) {
             0 => break,
             few if few < 4 * crew.size() => wave.iter().for_each(|command| run(command, crew)),
             many => crew.for_each(Loop { count: many as u64, grain: 1 }, &|span| {
-                span.for_each(|index| run(&wave[index as usize], Crew::ALONE));
+                span.for_each(|index| run(&wave[index as usize], Crew::new(None, 0)));
             }),
         }
     }

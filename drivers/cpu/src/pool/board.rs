@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicUsize};
 
 use super::Loop;
+use super::hints::Priority;
 use super::shares::Shares;
 use crate::os::futex;
 
@@ -19,6 +20,7 @@ const AWAITED: u32 = 1 << 30;
 pub struct Board {
     state: AtomicU32,
     owner: AtomicUsize,
+    rank: AtomicU32,
     /// A `Job` on the opener's stack, valid while the board is open or has helpers.
     job: AtomicPtr<()>,
     shares: OnceLock<Shares>,
@@ -27,6 +29,7 @@ pub struct Board {
 /// Who opens a loop, and for how many of the pool's seats.
 pub struct Opener {
     pub owner: usize,
+    pub priority: Priority,
     pub seat: usize,
     pub threads: usize,
     pub seats: usize,
@@ -72,6 +75,11 @@ impl Board {
         self.state.load(SeqCst) & OPEN != 0
     }
 
+    /// The lower, the more urgent its loop is.
+    pub fn rank(&self) -> u32 {
+        self.rank.load(Relaxed)
+    }
+
     /// Opens a loop, calls `announce`, and works on it until all of it is done.
     pub fn run(
         &self,
@@ -80,7 +88,7 @@ impl Board {
         opener: Opener,
         announce: impl FnOnce(),
     ) {
-        let Opener { owner, seat, threads, seats } = opener;
+        let Opener { owner, priority, seat, threads, seats } = opener;
         // A few units would be shared out unevenly, unless their number is a multiple of the threads.
         let each = work.count.div_ceil(threads as u64);
         let unit =
@@ -90,6 +98,7 @@ impl Board {
         let job = Job { count: work.count, unit, shares, body };
         self.job.store((&raw const job).cast_mut().cast(), Relaxed);
         self.owner.store(owner, Relaxed);
+        self.rank.store(priority as u32, Relaxed);
         self.state.store(OPEN, SeqCst);
         let _closing = Closing(&self.state);
         announce();

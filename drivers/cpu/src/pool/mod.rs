@@ -8,6 +8,7 @@
 //! [`Crew::for_each`].
 
 mod board;
+mod hints;
 mod shares;
 #[cfg(test)]
 mod tests;
@@ -22,11 +23,14 @@ use crossbeam_channel::{Receiver, Sender};
 
 use crate::os::futex;
 use board::{Board, Opener};
+pub use hints::Hints;
 
 /// Work that any seated thread may run.
 pub trait Task: Send + Sync {
     fn run(self: Arc<Self>, seat: &Seat);
 }
+
+type Tasks = (Sender<Arc<dyn Task>>, Receiver<Arc<dyn Task>>);
 
 /// Keeps a value's cache line, and the one that is prefetched with it, to itself.
 #[derive(Default)]
@@ -42,8 +46,10 @@ struct Shared {
     processors: Vec<u32>,
     admits_hosts: bool,
     boards: Box<[Board]>,
-    sender: Sender<Arc<dyn Task>>,
-    tasks: Receiver<Arc<dyn Task>>,
+    /// One for each priority, the most urgent first.
+    tasks: [Tasks; 3],
+    /// The latest work asked that idle workers sleep at once.
+    saves_power: AtomicBool,
     /// Changes whenever there is new work. Idle workers watch it, and then sleep on it.
     news: Padded<AtomicU32>,
     sleepers: Padded<AtomicUsize>,
@@ -67,13 +73,12 @@ impl Pool {
     /// A pool of `seats` threads on `processors`. Application threads may run anywhere, so a pool
     /// that must keep to its processors does not admit them.
     pub fn new(processors: Vec<u32>, seats: usize, admits_hosts: bool) -> Self {
-        let (sender, tasks) = crossbeam_channel::unbounded();
         let shared = Shared {
             processors,
             admits_hosts,
             boards: (0..seats.max(1)).map(|_| Board::default()).collect(),
-            sender,
-            tasks,
+            tasks: std::array::from_fn(|_| crossbeam_channel::unbounded()),
+            saves_power: AtomicBool::new(false),
             news: Padded::default(),
             sleepers: Padded::default(),
             first_seat: Padded::default(),
@@ -88,10 +93,11 @@ impl Pool {
     }
 
     /// Has a worker run `task`.
-    pub fn schedule(&self, task: Arc<dyn Task>) {
+    pub fn schedule(&self, task: Arc<dyn Task>, hints: Hints) {
         let shared = &self.shared;
+        shared.follow(hints);
         // The receiver lives as long as the sender.
-        let _ = shared.sender.send(task);
+        let _ = shared.tasks[hints.priority as usize].0.send(task);
         shared.wake_workers(1);
         shared.alert_stand_in(shared.boards.len() == 1);
     }
@@ -112,7 +118,7 @@ impl Pool {
         let shared = &self.shared;
         let first = &shared.first_seat.0;
         first.hosts_asleep.fetch_add(1, SeqCst);
-        if !shared.tasks.is_empty() {
+        if shared.has_tasks() {
             shared.wake_workers(1);
         }
         first.attended.store(false, Relaxed);
@@ -149,8 +155,19 @@ impl Shared {
         }
     }
 
+    fn follow(&self, hints: Hints) {
+        // A store for each launch would take the line from the workers' caches.
+        if self.saves_power.load(Relaxed) != hints.saves_power {
+            self.saves_power.store(hints.saves_power, Relaxed);
+        }
+    }
+
+    fn has_tasks(&self) -> bool {
+        self.tasks.iter().any(|(_, waiting)| !waiting.is_empty())
+    }
+
     fn has_work(&self) -> bool {
-        !self.tasks.is_empty() || self.boards.iter().any(Board::is_open)
+        self.has_tasks() || self.boards.iter().any(Board::is_open)
     }
 }
 
@@ -176,13 +193,16 @@ pub struct Crew<'a> {
     seat: Option<&'a Seat<'a>>,
     /// Tells whose loops these are, so that a waiting thread helps only with what it waits for.
     owner: usize,
+    hints: Hints,
 }
 
 impl<'a> Crew<'a> {
-    pub const ALONE: Self = Self { seat: None, owner: 0 };
-
     pub fn new(seat: Option<&'a Seat<'a>>, owner: usize) -> Self {
-        Self { seat, owner }
+        Self { seat, owner, hints: Hints::default() }
+    }
+
+    pub fn with(self, hints: Hints) -> Self {
+        Self { hints, ..self }
     }
 
     pub fn size(&self) -> usize {
@@ -198,7 +218,9 @@ impl<'a> Crew<'a> {
         let Some(&Seat { pool, index, .. }) = self.seat.filter(|_| threads > 1) else {
             return body(0..work.count);
         };
-        let opener = Opener { owner: self.owner, seat: index, threads, seats: self.size() };
+        let (owner, priority) = (self.owner, self.hints.priority);
+        let opener = Opener { owner, priority, seat: index, threads, seats: self.size() };
+        pool.follow(self.hints);
         pool.boards[index].run(work, body, opener, || {
             pool.wake_workers(threads - 1);
             pool.alert_stand_in(pool.first_seat.0.hosts_asleep.load(Relaxed) > 0);
@@ -209,15 +231,17 @@ impl<'a> Crew<'a> {
 impl Seat<'_> {
     /// Works on a loop that another seat has opened, of the given owner or of any. Says whether there was one.
     pub fn help(&self, owner: Option<usize>) -> bool {
-        let boards = &self.pool.boards;
-        let (before, after) = boards.split_at(self.index);
-        after.iter().chain(before).any(|board| board.help(self.index, owner))
+        let (before, after) = self.pool.boards.split_at(self.index);
+        let open = || after.iter().chain(before).filter(|board| board.is_open());
+        let most_urgent = open().min_by_key(|board| board.rank());
+        most_urgent.into_iter().chain(open()).any(|board| board.help(self.index, owner))
     }
 
     /// Runs one piece of whatever is waiting, and says whether there was any.
     fn work(&self) -> bool {
         // Tasks first: they would otherwise starve behind one stream's endless loops.
-        self.pool.tasks.try_recv().map(|task| task.run(self)).is_ok() || self.help(None)
+        let task = self.pool.tasks.iter().find_map(|(_, waiting)| waiting.try_recv().ok());
+        task.map(|task| task.run(self)).is_some() || self.help(None)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+use super::hints::Priority;
 use super::*;
 use crate::os::thread::affinity;
 
@@ -72,7 +73,7 @@ fn tasks_run_with_nobody_waiting_in_the_pool() {
                 check_loop(seat, 500, 3);
                 done.send(()).unwrap();
             });
-            pool.schedule(Arc::new(task));
+            pool.schedule(Arc::new(task), Hints::default());
             finished.recv_timeout(PATIENCE).unwrap();
             // Catches the threads spinning, dozing and asleep.
             std::thread::sleep(Duration::from_micros(round * round * 20));
@@ -98,7 +99,7 @@ fn all_seats_compute_and_no_more() {
         done.send(()).unwrap();
     }));
     for _ in 0..20 {
-        pool.schedule(task.clone());
+        pool.schedule(task.clone(), Hints::default());
         if let Some(seat) = pool.seat_host() {
             seat.help(None);
         }
@@ -113,7 +114,10 @@ fn a_confined_pool_keeps_to_its_processors() {
     let pool = Pool::new(vec![processor], 1, false);
     assert!(pool.seat_host().is_none());
     let (done, finished) = mpsc::channel();
-    pool.schedule(Arc::new(Call(move |_: &Seat| done.send(affinity(0)).unwrap())));
+    pool.schedule(
+        Arc::new(Call(move |_: &Seat| done.send(affinity(0)).unwrap())),
+        Hints::default(),
+    );
     assert_eq!(finished.recv_timeout(PATIENCE).unwrap(), [processor]);
 }
 
@@ -130,4 +134,20 @@ fn workers_end_with_their_pool() {
         assert!(start.elapsed() < PATIENCE);
         std::thread::sleep(Duration::from_millis(1));
     }
+}
+
+#[test]
+fn waiting_tasks_run_in_the_order_of_their_priority() {
+    let pool = pool(1);
+    let (done, finished) = mpsc::channel();
+    // While this thread has the only seat, nothing runs.
+    let seat = seated(&pool);
+    for priority in [Priority::Low, Priority::Usual, Priority::High] {
+        let done = done.clone();
+        let task = Call(move |_: &Seat| done.send(priority).unwrap());
+        pool.schedule(Arc::new(task), Hints { priority, saves_power: true });
+    }
+    drop(seat);
+    let order = [(); 3].map(|()| finished.recv_timeout(PATIENCE).unwrap());
+    assert_eq!(order, [Priority::High, Priority::Usual, Priority::Low]);
 }

@@ -49,6 +49,10 @@ impl Shared {
         thread::spawn(format!("clutch-cpu-{index}"), confined).is_ok()
     }
 
+    fn spin_until(&self, is_done: impl Fn() -> bool) -> bool {
+        !self.saves_power.load(Relaxed) && futex::spin_until(is_done)
+    }
+
     fn work_at(self: &Arc<Self>, index: usize) {
         let seat = Seat { pool: self, index, is_hosts: false };
         loop {
@@ -59,7 +63,7 @@ impl Shared {
             if self.stopping.load(SeqCst) {
                 return;
             }
-            if !futex::spin_until(|| self.news.0.load(SeqCst) != seen) {
+            if !self.spin_until(|| self.news.0.load(SeqCst) != seen) {
                 self.sleepers.0.fetch_add(1, SeqCst);
                 futex::wait(&self.news.0, seen, None);
                 self.sleepers.0.fetch_sub(1, SeqCst);
@@ -104,7 +108,7 @@ impl Shared {
             {
                 worked |= seat.work();
                 drop(seat);
-                futex::spin_until(|| host_is_back() || self.has_work());
+                self.spin_until(|| host_is_back() || self.has_work());
                 if host_is_back() {
                     break;
                 }

@@ -17,7 +17,7 @@ use clutch_driver_api::sdk::Batch;
 use crate::device::Device;
 use crate::driver::Cpu;
 use crate::os::{futex, lock};
-use crate::pool::{Crew, Seat, Task};
+use crate::pool::{Crew, Hints, Seat, Task};
 use job::Job;
 
 /// The jobs that a worker runs before other streams get their turn.
@@ -40,6 +40,7 @@ fn while_busy<T>(body: impl FnOnce() -> T) -> T {
 /// A ticket is the number of jobs that were queued up to the batch's end.
 pub struct Stream {
     device: Arc<Device>,
+    hints: Hints,
     queue: Mutex<Queue>,
     queued: AtomicU64,
     ended: AtomicU64,
@@ -61,9 +62,10 @@ struct Queue {
 }
 
 impl Stream {
-    pub fn new(device: Arc<Device>) -> Self {
+    pub fn new(device: Arc<Device>, hints: Hints) -> Self {
         Self {
             device,
+            hints,
             queue: Mutex::default(),
             queued: AtomicU64::new(0),
             ended: AtomicU64::new(0),
@@ -75,6 +77,10 @@ impl Stream {
 
     fn id(&self) -> usize {
         std::ptr::from_ref(self).addr()
+    }
+
+    fn crew<'a>(&self, seat: Option<&'a Seat>) -> Crew<'a> {
+        Crew::new(seat, self.id()).with(self.hints)
     }
 
     /// Calls must not overlap.
@@ -93,8 +99,7 @@ impl Stream {
                     || ((pool.admits_hosts() || !job.computes()) && job.is_brief())
             };
             while let Some(job) = next.take_if(suits) {
-                if !while_busy(|| job.run(Crew::new(seat.as_ref(), self.id()), &self.device, false))
-                {
+                if !while_busy(|| job.run(self.crew(seat.as_ref()), &self.device, false)) {
                     jobs.for_each(Job::skip);
                     return ticket;
                 }
@@ -115,7 +120,7 @@ impl Stream {
         // Whoever attends sees the jobs before giving up the turn.
         if !self.attended.load(Relaxed) && !std::mem::replace(&mut queue.scheduled, true) {
             drop(queue);
-            pool.schedule(self.clone());
+            pool.schedule(self.clone(), self.hints);
         }
         ticket
     }
@@ -132,10 +137,10 @@ impl Stream {
             {
                 continue;
             }
-            let is_seated = seat.is_some();
+            let spins = seat.is_some() && !self.hints.saves_power;
             drop(seat);
             // Without a seat, this thread would take its core from one that has work.
-            if is_seated && futex::spin_until(|| has_ended() || pool.news() != news) {
+            if spins && futex::spin_until(|| has_ended() || pool.news() != news) {
                 continue;
             }
             pool.while_host_sleeps(|| {
@@ -164,7 +169,7 @@ impl Stream {
             drop(queue);
             let went_well = while_busy(|| {
                 if may_run {
-                    return job.run(Crew::new(Some(seat), self.id()), &self.device, true);
+                    return job.run(self.crew(Some(seat)), &self.device, true);
                 }
                 job.skip();
                 false
@@ -178,7 +183,7 @@ impl Stream {
             queue.jobs.shrink_to(KEPT_ROOM);
         } else if !std::mem::replace(&mut queue.scheduled, true) {
             drop(queue);
-            self.device.pool().schedule(self.clone());
+            self.device.pool().schedule(self.clone(), self.hints);
         }
         true
     }
