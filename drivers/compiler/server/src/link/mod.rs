@@ -2,6 +2,7 @@
 
 mod undefined;
 
+use crate::prepare::call_graph;
 use crate::prepare::ir::{Module, Value, space};
 use crate::storage;
 use clutch_compiler_client::options::Options;
@@ -54,6 +55,7 @@ pub fn complete(module: Module) -> Result<()> {
     bind_kernel_calls(module);
     let mut errors = undefined::find(module);
     errors.extend(module.definitions().into_iter().filter_map(mismatched_call));
+    errors.extend(recursion(module));
     if !errors.is_empty() {
         return Err(Error::new(ErrorKind::Failed, errors.concat()));
     }
@@ -103,6 +105,16 @@ fn mismatched_call(callee: Value) -> Option<String> {
         call,
         &format!("'{}' is declared with other types than it is defined with", source_name(callee)),
     ))
+}
+
+/// A cycle of calls that a kernel reaches.
+fn recursion(module: Module) -> Option<String> {
+    let kernels = module.definitions().into_iter().filter(|function| function.is_kernel());
+    let cycle = call_graph::bottom_up(kernels.collect()).err()?;
+    let call = cycle[1].call_sites().into_iter().find(|at| at.block().function() == cycle[0])?;
+    let names: Vec<_> = cycle.into_iter().map(|at| format!("'{}'", source_name(at))).collect();
+    let cause = format!("OpenCL C does not allow recursion, but {}", names.join(" calls "));
+    Some(diagnostic(call, &cause))
 }
 
 /// The name of an overloaded function, and its parameters' mangled types.

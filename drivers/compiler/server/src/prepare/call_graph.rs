@@ -2,9 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Result;
 use super::ir::{Module, Opcode, Place, Value, space};
-use super::library::source_name;
 
 /// Inlining may make this many instructions, or [`GROWTH`] times as many as there were. Past
 /// that, a chain of functions that each call the next twice would never finish compiling.
@@ -17,11 +15,12 @@ fn callees(function: Value) -> Vec<Value> {
     called.filter(|callee| !callee.is_declaration()).collect()
 }
 
-/// The functions that `root` reaches, callees first, or a cycle of calls.
-fn bottom_up(root: Value) -> std::result::Result<Vec<Value>, Vec<Value>> {
-    let (mut order, mut finished) = (Vec::new(), HashMap::from([(root, false)]));
-    let mut path = vec![(root, callees(root))];
-    while let Some((function, pending)) = path.last_mut() {
+/// The functions that `roots` reach, callees first, or a cycle of calls that ends where it begins.
+pub fn bottom_up(mut roots: Vec<Value>) -> Result<Vec<Value>, Vec<Value>> {
+    let (mut order, mut finished) = (Vec::new(), HashMap::new());
+    let mut path: Vec<(Value, Vec<Value>)> = Vec::new();
+    loop {
+        let pending = path.last_mut().map_or(&mut roots, |step| &mut step.1);
         match pending.pop().map(|callee| (callee, finished.get(&callee))) {
             Some((_, Some(true))) => {}
             Some((callee, Some(false))) => {
@@ -33,20 +32,12 @@ fn bottom_up(root: Value) -> std::result::Result<Vec<Value>, Vec<Value>> {
                 path.push((callee, callees(callee)));
             }
             None => {
-                finished.insert(*function, true);
-                order.push(*function);
-                path.pop();
+                let Some((function, _)) = path.pop() else { return Ok(order) };
+                finished.insert(function, true);
+                order.push(function);
             }
         }
     }
-    Ok(order)
-}
-
-pub fn refuse_recursion(kernel: Value) -> Result<()> {
-    bottom_up(kernel).map(drop).map_err(|cycle| {
-        let names: Vec<_> = cycle.into_iter().map(|at| format!("'{}'", source_name(at))).collect();
-        format!("OpenCL C does not allow recursion, but {}", names.join(" calls "))
-    })
 }
 
 /// Clears the function pointers in block literals. Blocks are called by name, so nothing reads
@@ -73,7 +64,7 @@ struct Summary {
 pub fn choose_inlining(item: Value) {
     let mut summaries: Vec<Summary> = Vec::new();
     let mut bound = HashSet::new();
-    for function in bottom_up(item).unwrap_or_default() {
+    for function in bottom_up(vec![item]).unwrap_or_default() {
         let (instructions, callees) = (function.instructions(), callees(function));
         let must_inline = !function.has_attribute(Place::Function, "noinline")
             && (callees.iter().any(|callee| bound.contains(callee))

@@ -10,7 +10,7 @@ mod aliasing;
 mod arena;
 mod arguments;
 mod arithmetic;
-mod call_graph;
+pub mod call_graph;
 mod debugger;
 pub mod enqueue;
 pub mod generic;
@@ -90,7 +90,6 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     library::isolate(kernel);
     call_graph::forget_addresses(module);
     passes.run("globaldce")?;
-    call_graph::refuse_recursion(kernel)?;
     let mut item = Item::new(kernel, kernel_name, variables.used_by(module), options)?;
 
     if options.fidelity == Fidelity::Variables {

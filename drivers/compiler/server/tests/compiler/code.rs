@@ -55,11 +55,6 @@ fn only_a_loop_that_polls_gives_way() {
 #[test]
 fn what_cannot_run_is_refused_by_name() {
     let refusal = |source| try_compile(source, Specialisation::default()).unwrap_err().message;
-    let recursive = "int odd(int n); int even(int n) { return !n || odd(n - 1); }
-        int odd(int n) { return n && even(n - 1); }
-        kernel void k(global int *p) { *p = even(*p); }";
-    assert_mentions(&refusal(recursive), "recurs");
-    assert_mentions(&refusal(recursive), "'even'");
     let huge = "kernel void k(global int *p) { int a[1 << 29]; a[p[0]] = 1; p[1] = a[p[2]]; }";
     assert_mentions(&refusal(huge), "private memory");
 }

@@ -207,3 +207,15 @@ fn an_extension_has_its_functions_in_the_default_version() {
         "kernel void k(global int *out) { *out = dot((char4)1, (char4)2) + clock_read_device(); }";
     Bench::new().accept(source, "");
 }
+
+#[test]
+fn recursion_fails_the_build_only_if_a_kernel_reaches_it() {
+    let bench = Bench::new();
+    let helpers = "int odd(int n); int even(int n) { return !n || odd(n - 1); }
+        int odd(int n) { return n && even(n - 1); }\n";
+    let log =
+        bench.refusal(format!("{helpers} kernel void k(global int *p) {{ *p = even(*p); }}"), "");
+    assert_mentions(&log, "program.cl:1:48: error: OpenCL C does not allow recursion");
+    assert_mentions(&log, "'even' calls 'odd' calls 'even'");
+    bench.accept(format!("{helpers}{KERNEL}"), "");
+}
