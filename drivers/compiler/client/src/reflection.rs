@@ -1,8 +1,9 @@
 //! What a program's kernels look like from outside.
 
+pub use clutch_launch::ArgumentKind;
 use serde::{Deserialize, Serialize};
 
-/// Changes whenever the types of this file do. A program binary with another is reflected anew.
+/// Changes whenever these types do. A program binary with another is reflected anew.
 pub(crate) const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,21 +50,6 @@ pub struct Argument {
     /// Bytes of a [`ArgumentKind::Value`]; 8 for all other kinds.
     pub size: u32,
     pub alignment: u32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ArgumentKind {
-    /// A scalar, vector or structure.
-    Value,
-    /// A pointer to global or constant memory.
-    Buffer,
-    /// A pointer to local memory.
-    Local,
-    /// An image; [`Argument::type_name`] says of which type.
-    Image,
-    Sampler,
-    Pipe,
-    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

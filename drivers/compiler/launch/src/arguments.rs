@@ -17,7 +17,7 @@ pub struct Argument {
     pub worth_binding: bool,
 }
 
-/// What a slot holds.
+/// What an argument is, and what its slot holds. Program binaries store these by their position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ArgumentKind {
     /// The bytes of a scalar, vector or structure, as the application gave them.
