@@ -154,7 +154,7 @@ int cuMemAlloc_v2(char **address, size_t size) { return allocate(address, size);
 int cuMemAllocManaged(char **address, size_t size, unsigned flags) { return allocate(address, size); }
 int cuMemHostAlloc(char **address, size_t size, unsigned flags) { return allocate(address, size); }
 int cuMemFreeHost(char *address) { return cuMemFree_v2(address); }
-int cuPointerGetAttribute(void *value, int attribute, char *address) { LOCK; return block_of(address) < 0; }
+int cuPointerGetAttributes(unsigned count, int *keys, unsigned **values, char *address) { LOCK; return *values[0] = block_of(address) >= 0, 0; }
 
 int cuMemcpyAsync(char *target, char *source, size_t size, Stream *stream) { ENTER; return copy(stream, target, source, size); }
 int cuMemcpyDtoHAsync_v2(char *target, char *source, size_t size, Stream *stream) { return cuMemcpyAsync(target, source, size, stream); }
@@ -192,6 +192,20 @@ int cuMemsetD32Async(char *target, uint32_t value, size_t count, Stream *stream)
 int cuStreamCreateWithPriority(Stream **stream, unsigned flags, int priority) { ENTER; return !(*stream = calloc(1, sizeof **stream)); }
 int cuStreamDestroy_v2(Stream *stream) { ENTER; return run(stream, stream->count), 0; }
 int cuStreamSynchronize(Stream *stream) { ENTER; return run(stream, stream->count), fault; }
+
+// The host may watch the word and call nothing. Every other time the work runs at once, so that it is seen.
+int cuStreamWriteValue32_v2(Stream *stream, char *target, uint32_t value, unsigned flags) {
+    static int calls;
+    ENTER;
+    require(block_of(target) >= 0, "the GPU cannot reach a word");
+    if (calls++ % 2)
+        run(stream, stream->count);
+    add(stream, (Step){FILL, target, .size = 4, .word = value});
+    if (stream->done + 1 == stream->count && !fault)
+        run(stream, stream->count);
+    return 0;
+}
+
 int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) { ENTER; return add(stream, (Step){WAIT, .awaited = *event}); }
 
 int cuEventCreate(Event **event, unsigned flags) { ENTER; return !(*event = calloc(1, sizeof **event)); }

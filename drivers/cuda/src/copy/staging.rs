@@ -8,7 +8,7 @@ use crate::cuda::{Block, BlockKind, Context, Stream};
 use crate::engine::Engine;
 use clutch_driver_api::Result;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::thread;
 
 const CHUNK_BYTES: u64 = 1 << 20;
@@ -76,7 +76,7 @@ pub(super) unsafe fn read_small(
     // SAFETY: the caller's promise, and the lane is ours until the copy has ended.
     unsafe {
         stream.copy(pinned, source, size)?;
-        stream.synchronise()?;
+        stream.synchronise_soon(AtomicU32::from_ptr((pinned + CHUNK_BYTES) as *mut u32))?;
         (target as *mut u8).copy_from_nonoverlapping(pinned as *const u8, size as usize);
     }
     Ok(())

@@ -84,7 +84,7 @@ entry_points! {
     cuMemHostAlloc(*mut u64, u64, u32);
     cuMemFree_v2(u64);
     cuMemFreeHost(u64);
-    cuPointerGetAttribute(*mut c_void, u32, u64);
+    cuPointerGetAttributes(u32, *const u32, *const *mut c_void, u64);
     cuMemcpyAsync(u64, u64, u64, Handle);
     cuMemcpyDtoHAsync_v2(*mut c_void, u64, u64, Handle);
     cuMemcpy2DAsync_v2(*const Copy2D, Handle);
@@ -93,6 +93,7 @@ entry_points! {
     cuStreamCreateWithPriority(*mut Handle, u32, i32);
     cuStreamDestroy_v2(Handle);
     cuStreamSynchronize(Handle);
+    cuStreamWriteValue32_v2(Handle, u64, u32, u32);
     cuStreamWaitEvent(Handle, Handle, u32);
     cuEventCreate(*mut Handle, u32);
     cuEventDestroy_v2(Handle);

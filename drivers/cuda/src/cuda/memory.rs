@@ -59,8 +59,10 @@ impl Drop for Block {
 pub fn is_pageable(address: u64) -> bool {
     const MEMORY_TYPE: u32 = 2;
     let mut memory_type = 0u32;
+    // The call for one attribute takes such memory for an error, and an error is slow.
     // SAFETY: this attribute is 32 bits, and the address is only looked up.
     unsafe {
-        (api().cuPointerGetAttribute)((&raw mut memory_type).cast(), MEMORY_TYPE, address) != 0
-    }
+        (api().cuPointerGetAttributes)(1, &MEMORY_TYPE, &(&raw mut memory_type).cast(), address)
+    };
+    memory_type == 0
 }
