@@ -7,21 +7,28 @@ use anyhow::{Context, Result};
 use clutch_compiler_client::Input;
 use opencl_sys::*;
 
-use super::{Loader, check, number, remember, text};
+use super::{Loader, Owned, check, number, remember, text};
 use crate::probe::protocol::Built;
 
 impl Loader {
-    pub(super) fn open_device(&self, number: usize) -> Result<(cl_device_id, cl_context)> {
+    pub(super) fn open_device(&self, number: usize) -> Result<(cl_device_id, Owned)> {
         let platform = *self.platform_ids().first().context("there is no platform")?;
         let device = self.device_ids(platform).get(number).copied();
         let device = device.with_context(|| format!("there is no device {number}"))?;
-        Ok((device, create!(self.clCreateContext(null(), 1, &device, Some(remember), null_mut()))?))
+        let context = create!(
+            self.clCreateContext(null(), 1, &device, Some(remember), null_mut()),
+            clReleaseContext
+        )?;
+        Ok((device, context))
     }
 
-    pub(super) fn source(&self, context: cl_context, text: &[u8]) -> Result<cl_program> {
+    pub(super) fn source(&self, context: &Owned, text: &[u8]) -> Result<Owned> {
         // A length of zero would ask for a terminator to be looked for.
         let text = [text, b"\n"].concat();
-        create!(self.clCreateProgramWithSource(context, 1, &mut text.as_ptr().cast(), &text.len()))
+        create!(
+            self.clCreateProgramWithSource(context.raw, 1, &mut text.as_ptr().cast(), &text.len()),
+            clReleaseProgram
+        )
     }
 
     /// Gives the log: as the inner error if the build failed and the log says why.
@@ -44,12 +51,14 @@ impl Loader {
 
     pub fn binary(&self, device: usize, input: &Input, options: &str) -> Result<Built> {
         let (device, context) = self.open_device(device)?;
-        let program = match input {
-            Input::Source { text, .. } => self.source(context, text)?,
-            Input::SpirV { module, .. } => {
-                create!(self.clCreateProgramWithIL(context, module.as_ptr().cast(), module.len()))?
-            }
+        let owned = match input {
+            Input::Source { text, .. } => self.source(&context, text)?,
+            Input::SpirV { module, .. } => create!(
+                self.clCreateProgramWithIL(context.raw, module.as_ptr().cast(), module.len()),
+                clReleaseProgram
+            )?,
         };
+        let program = owned.raw;
         let log = match self.build(program, device, options)? {
             Ok(log) => log,
             Err(log) => return Ok(Err(log)),

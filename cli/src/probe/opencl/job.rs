@@ -7,32 +7,35 @@ use std::ptr::{null, null_mut};
 use anyhow::{Result, anyhow};
 use opencl_sys::*;
 
-use super::{Loader, check};
+use super::{Loader, Owned, check};
 use crate::probe::{Argument, Job, Launch};
 
 impl Loader {
     pub fn prepare(&self, device: usize, job: Job) -> Result<Prepared<'_>> {
         let (device, context) = self.open_device(device)?;
-        let queue = create!(self.clCreateCommandQueue(context, device, 0))?;
+        let queue =
+            create!(self.clCreateCommandQueue(context.raw, device, 0), clReleaseCommandQueue)?;
         let buffer = |bytes: &Vec<u8>| {
-            create!(self.clCreateBuffer(context, CL_MEM_READ_WRITE, bytes.len(), null_mut()))
+            create!(
+                self.clCreateBuffer(context.raw, CL_MEM_READ_WRITE, bytes.len(), null_mut()),
+                clReleaseMemObject
+            )
         };
         let buffers = job.buffers.iter().map(buffer).collect::<Result<_>>()?;
         let mut kernels = BTreeMap::new();
         if !job.launches.is_empty() {
-            let program = self.source(context, job.source.as_bytes())?;
-            self.build(program, device, "")?.map_err(|log| anyhow!("the build failed: {log}"))?;
+            let program = self.source(&context, job.source.as_bytes())?;
+            self.build(program.raw, device, "")?
+                .map_err(|log| anyhow!("the build failed: {log}"))?;
             for launch in &job.launches {
                 if !kernels.contains_key(&launch.kernel) {
                     let name = CString::new(launch.kernel.as_str())?;
-                    kernels.insert(
-                        &launch.kernel,
-                        create!(self.clCreateKernel(program, name.as_ptr()))?,
-                    );
+                    let kernel =
+                        create!(self.clCreateKernel(program.raw, name.as_ptr()), clReleaseKernel)?;
+                    kernels.insert(launch.kernel.clone(), kernel);
                 }
             }
         }
-        let kernels = job.launches.iter().map(|launch| kernels[&launch.kernel]).collect();
         let prepared = Prepared { loader: self, job, queue, buffers, kernels };
         prepared.reset()?;
         Ok(prepared)
@@ -43,21 +46,20 @@ impl Loader {
 pub struct Prepared<'a> {
     loader: &'a Loader,
     job: Job,
-    queue: cl_command_queue,
-    buffers: Vec<cl_mem>,
-    /// One for each launch.
-    kernels: Vec<cl_kernel>,
+    queue: Owned,
+    buffers: Vec<Owned>,
+    kernels: BTreeMap<String, Owned>,
 }
 
 impl Prepared<'_> {
     /// Gives the buffers their first contents.
     pub fn reset(&self) -> Result<()> {
-        let Self { loader, queue, .. } = *self;
-        for (&buffer, bytes) in self.buffers.iter().zip(&self.job.buffers) {
+        let (loader, queue) = (self.loader, self.queue.raw);
+        for (buffer, bytes) in self.buffers.iter().zip(&self.job.buffers) {
             let (size, data, no_event) = (bytes.len(), bytes.as_ptr().cast(), null_mut());
             call!(loader.clEnqueueWriteBuffer(
                 queue,
-                buffer,
+                buffer.raw,
                 CL_TRUE,
                 0,
                 size,
@@ -71,13 +73,13 @@ impl Prepared<'_> {
     }
 
     pub fn read(&self) -> Result<Vec<Vec<u8>>> {
-        let Self { loader, queue, .. } = *self;
-        let read = |(&buffer, first): (&cl_mem, &Vec<u8>)| {
+        let (loader, queue) = (self.loader, self.queue.raw);
+        let read = |(buffer, first): (&Owned, &Vec<u8>)| {
             let mut bytes = vec![0u8; first.len()];
             let (size, data) = (bytes.len(), bytes.as_mut_ptr().cast());
             call!(loader.clEnqueueReadBuffer(
                 queue,
-                buffer,
+                buffer.raw,
                 CL_TRUE,
                 0,
                 size,
@@ -93,15 +95,14 @@ impl Prepared<'_> {
 
     /// Runs all launches, and waits.
     pub fn run(&self) -> Result<()> {
-        let Self { loader, queue, .. } = *self;
-        let mut events = vec![null_mut(); self.kernels.len()];
-        for ((&kernel, event), launch) in
-            self.kernels.iter().zip(&mut events).zip(&self.job.launches)
-        {
-            let Launch { global, local, arguments, .. } = launch;
+        let (loader, queue) = (self.loader, self.queue.raw);
+        let mut events = vec![null_mut(); self.job.launches.len()];
+        for (event, launch) in events.iter_mut().zip(&self.job.launches) {
+            let Launch { kernel, global, local, arguments } = launch;
+            let kernel = self.kernels[kernel].raw;
             for (index, argument) in (0..).zip(arguments) {
                 match argument {
-                    Argument::Buffer(buffer) => self.set(kernel, index, &self.buffers[*buffer]),
+                    Argument::Buffer(buffer) => self.set(kernel, index, &self.buffers[*buffer].raw),
                     Argument::Int(value) => self.set(kernel, index, value),
                     Argument::Float(value) => self.set(kernel, index, value),
                 }?;

@@ -1,7 +1,8 @@
 //! The few OpenCL calls that a probe makes. The loader is opened at run time, so that the command
-//! works, and can say so, where there is none. Objects live until the probe's process ends.
+//! works, and can say so, where there is none.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::mem::ManuallyDrop;
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
@@ -19,7 +20,6 @@ macro_rules! functions {
         #[allow(non_snake_case)]
         pub struct Loader {
             $($name: $type,)*
-            _library: Library,
         }
 
         impl Loader {
@@ -27,7 +27,9 @@ macro_rules! functions {
                 // SAFETY: this is the system's loader, whose functions have the Khronos types.
                 unsafe {
                     let library = Library::new(LOADER).context("there is no ICD loader")?;
-                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* _library: library })
+                    // A loader is not made to be closed: it would leave the platforms behind.
+                    let library = ManuallyDrop::new(library);
+                    Ok(Self { $($name: *library.get(stringify!($name).as_bytes())?,)* })
                 }
             }
         }
@@ -55,6 +57,24 @@ functions! {
     clFinish: clFinish_t,
     clWaitForEvents: clWaitForEvents_t,
     clReleaseEvent: clReleaseEvent_t,
+    clReleaseContext: clReleaseContext_t,
+    clReleaseCommandQueue: clReleaseCommandQueue_t,
+    clReleaseMemObject: clReleaseMemObject_t,
+    clReleaseProgram: clReleaseProgram_t,
+    clReleaseKernel: clReleaseKernel_t,
+}
+
+/// A reference to an object, which is released when dropped.
+struct Owned {
+    raw: *mut c_void,
+    release: Option<unsafe extern "C" fn(*mut c_void) -> cl_int>,
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // SAFETY: the reference is ours, and the function is for objects of its kind.
+        self.release.map(|release| unsafe { release(self.raw) });
+    }
 }
 
 /// Calls a function that returns an error code. Handles come from the loader and are live,
@@ -67,13 +87,13 @@ macro_rules! call {
     }};
 }
 
-/// [`call!`] for a function that returns an object.
+/// [`call!`] for a function that returns an object, with the function that releases it.
 macro_rules! create {
-    ($loader:ident.$name:ident($($argument:expr),*)) => {{
+    ($loader:ident.$name:ident($($argument:expr),*), $release:ident) => {{
         let (function, mut code) = ($loader.$name.expect("a symbol is not null"), CL_SUCCESS);
         // SAFETY: as for `call!`.
-        let object = unsafe { function($($argument,)* &mut code) };
-        check(stringify!($name), code).map(|()| object)
+        let raw = unsafe { function($($argument,)* &mut code) };
+        check(stringify!($name), code).map(|()| Owned { raw, release: $loader.$release })
     }};
 }
 
