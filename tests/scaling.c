@@ -1,11 +1,14 @@
-// Measures whether ten times the queue depth or object count costs ten times as much.
+// Measures whether ten times the queue depth, object count or kernel length costs ten times as much.
 //
-//     cc -O2 -o scaling tests/scaling.c -lOpenCL && clutch run -- ./scaling [COUNT]
+//     cc -O2 -o scaling tests/scaling.c -lOpenCL && clutch run -- ./scaling [PATTERN]
 //
-// It prints the processor time for COUNT and for ten times COUNT, on the first device.
+// For each pattern it prints the time at a usual size, and the factor for each step of ten times
+// that, on the first device.
 
 #include "../examples/c/check.h"
+#include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 static cl_device_id device;
 static cl_context context;
@@ -90,29 +93,86 @@ OBJECTS(shared_memory, clSVMAlloc(context, 0, 64, 0), clSVMFree(context, held[i]
 OBJECTS(kernels, clCloneKernel(kernel, NULL), clReleaseKernel(held[i]))
 OBJECTS(queues, new_queue(0), clReleaseCommandQueue(held[i]))
 
-static void measure(const char *name, void (*work)(size_t), size_t count) {
-    double seconds[2] = {1e9, 1e9};
-    for (int run = 0; run < 6; run++) {
-        clock_t start = clock();
-        work(run % 2 ? 10 * count : count);
-        double taken = (double)(clock() - start) / CLOCKS_PER_SEC;
-        if (taken < seconds[run % 2]) seconds[run % 2] = taken;
+// Builds and runs a kernel that repeats `piece`, in which each # stands for the repetition's number.
+static void length(size_t count, const char *piece) {
+    static int builds;
+    char *source;
+    size_t size;
+    FILE *text = open_memstream(&source, &size);
+    // No two sources are alike, or the cache would answer.
+    fprintf(text, "kernel void f(global int *p, int n) { local int shared[64];\n");
+    fprintf(text, "int i = get_local_id(0), a = p[i], b = %d;\n", getpid() * 100 + builds++);
+    for (size_t turn = 0; turn < count; turn++) {
+        for (const char *at = piece; *at; at++)
+            *at == '#' ? fprintf(text, "%zu", turn) : fputc(*at, text);
+        fputc('\n', text);
     }
-    printf("%-14s %9.1f ms %9.1f ms %6.1f times\n", name, 1e3 * seconds[0], 1e3 * seconds[1],
-           seconds[1] / seconds[0]);
+    fprintf(text, "p[i] = a + b; }");
+    fclose(text);
+    cl_kernel built = build_kernel(context, device, source, "f");
+    cl_command_queue queue = new_queue(0);
+    CHECK(clSetKernelArg(built, 0, sizeof buffer, &buffer) | clSetKernelArg(built, 1, 4, &(int){2}));
+    CHECK(clEnqueueNDRangeKernel(queue, built, 1, NULL, &(size_t){64}, &(size_t){64}, 0, NULL, NULL));
+    CHECK(clFinish(queue) | clReleaseKernel(built) | clReleaseCommandQueue(queue));
+    free(source);
+}
+
+#define KERNEL(name, piece)                                                                        \
+    static void name(size_t count) { length(count, piece); }
+
+KERNEL(statements, "a = rotate(a, 5) + (b ^ #); b += a >> 3;")
+KERNEL(accesses, "a += p[i + 64 * #]; p[i + 64 * # + 64] = a ^ b;")
+KERNEL(branches, "if (a & 1) p[i + 64 * #] = b; else b += a ^ #; a += b >> 1;")
+KERNEL(loops, "for (int k = 0; k < n; k++) a = a * 3 + p[k + #];")
+KERNEL(uneven_loops, "for (int k = 0; k < (a & 3); k++) b = b * 3 + (k ^ #); a += b;")
+KERNEL(exchanges, "shared[i] = a; barrier(CLK_LOCAL_MEM_FENCE); a += shared[(i + #) % 64];"
+                  "barrier(CLK_LOCAL_MEM_FENCE);")
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec + time.tv_nsec * 1e-9;
+}
+
+// The shortest of the runs that fit in a second.
+static double seconds_for(void (*work)(size_t), size_t count) {
+    double best = 1e9, begun = now();
+    for (int run = 0; run < 9 && now() < begun + 1; run++) {
+        double start = now();
+        work(count);
+        double taken = now() - start;
+        if (taken < best) best = taken;
+    }
+    return best;
+}
+
+static void measure(const char *name, void (*work)(size_t), size_t usual, size_t most) {
+    double before = seconds_for(work, usual);
+    printf("%-14s %5zu: %7.2f ms", name, usual, 1e3 * before);
+    for (size_t count = 10 * usual; count <= most; count *= 10) {
+        double seconds = seconds_for(work, count);
+        printf(" %8zu: %5.1f times", count, seconds / before);
+        before = seconds;
+    }
+    puts("");
     fflush(stdout);
 }
 
 int main(int argc, char **argv) {
-    size_t count = argc > 1 ? strtoul(argv[1], NULL, 10) : 10000;
-    held = calloc(10 * count, sizeof *held);
+    enum { MOST = 100000 };
+    held = calloc(MOST, sizeof *held);
     device = first_device(CL_DEVICE_TYPE_ALL);
     context = clCreateContext(NULL, 1, &device, print_error, NULL, NULL);
-    buffer = clCreateBuffer(context, 0, 10 * count, NULL, NULL);
+    buffer = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, MOST * sizeof *held, held, NULL);
     kernel = build_kernel(context, device, "kernel void f(global int *p) { atomic_inc(p); }", "f");
     CHECK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
-#define MEASURE(work) measure(#work, work, count)
-    MEASURE(in_order), MEASURE(out_of_order), MEASURE(barriers), MEASURE(wait_list);
-    MEASURE(callbacks), MEASURE(maps), MEASURE(fragments), MEASURE(buffers), MEASURE(sub_buffers);
-    MEASURE(shared_memory), MEASURE(kernels), MEASURE(queues);
+#define MEASURE(work, usual, most)                                                                 \
+    (argc < 2 || !strcmp(argv[1], #work) ? measure(#work, work, usual, most) : (void)0)
+#define COUNT(work) MEASURE(work, 100, MOST)
+#define LENGTH(work) MEASURE(work, 10, 1000)
+    COUNT(in_order), COUNT(out_of_order), COUNT(barriers), COUNT(wait_list), COUNT(callbacks);
+    COUNT(maps), COUNT(fragments), COUNT(buffers), COUNT(sub_buffers), COUNT(shared_memory);
+    COUNT(kernels), COUNT(queues);
+    LENGTH(statements), LENGTH(accesses), LENGTH(branches), LENGTH(loops), LENGTH(uneven_loops);
+    LENGTH(exchanges);
 }
