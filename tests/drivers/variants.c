@@ -55,17 +55,25 @@ static void append(void *state, const void *data, size_t count) {
     made->length += count;
 }
 
+static void release_module(clutch_driver_handle driver, clutch_program_handle program) {
+    free(((module *)program)->bytes);
+    free(program);
+}
+
 static clutch_status translate(clutch_driver_handle driver, clutch_context_handle context,
                                clutch_device_handle device, const clutch_compile_request *request,
                                clutch_sink log, clutch_program_handle *program) {
     module target = {0}, *made = calloc(1, sizeof *made);
     bool bitcode = host->setting(host->state, text("translating.bitcode"), (clutch_sink){&target, append});
+    free(target.bytes);
     *program = made;
     clutch_status status =
         host->compile(host->state, device, request,
                       bitcode ? CLUTCH_TARGET_LLVM_BITCODE : CLUTCH_TARGET_SPIRV,
                       (clutch_sink){made, append}, log);
-    return status == CL_SUCCESS ? status : fail(status, "the host cannot compile it");
+    if (status == CL_SUCCESS) return status;
+    release_module(driver, made);
+    return fail(status, "the host cannot compile it");
 }
 
 static clutch_status serialise(clutch_driver_handle driver, clutch_program_handle program,
@@ -89,6 +97,10 @@ const clutch_driver_table *clutch_driver_entry(const clutch_host_table *table, u
     driver.table.submit = IS("incomplete") ? NULL : variant_submit;
     if (IS("future")) driver.table.abi_version++;
     if (IS("failing")) driver.table.start = refuse_to_start;
-    if (IS("translating")) driver.table.compile = translate, driver.table.serialise = serialise;
+    if (IS("translating")) {
+        driver.table.compile = translate;
+        driver.table.serialise = serialise;
+        driver.table.program_release = release_module;
+    }
     return &driver.table;
 }

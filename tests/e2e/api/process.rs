@@ -1,5 +1,7 @@
 //! Living in someone else's process.
 
+use std::sync::atomic::{AtomicPtr, Ordering};
+
 use super::*;
 
 fn work() {
@@ -16,6 +18,9 @@ fn nothing_is_printed_and_exit_waits_for_no_command() {
         let cpu = Session::cpu();
         assert!(try_buffer(&cpu, 0, 0, null_mut()).is_err());
         let never = user_event(&cpu);
+        // Still held at exit, where a leak checker finds it.
+        static HELD: AtomicPtr<c_void> = AtomicPtr::new(null_mut());
+        HELD.store(never.raw(), Ordering::Relaxed);
         std::mem::forget((marker(&cpu.queue, &[&never]), never, cpu));
     });
     assert_eq!((&*outcome.stdout, &*outcome.stderr), ("", ""));

@@ -171,7 +171,7 @@ fn kernels_become_ptx_that_assembles() {
         let ptx = std::fs::read_to_string(file).unwrap();
         assert!(ptx.contains(".target sm_90") && !ptx.contains(".extern .func"), "{ptx}");
     }
-    if Command::new("ptxas").arg("--version").output().is_err() {
+    if !Command::new("ptxas").arg("--version").output().is_ok_and(|it| it.status.success()) {
         return skip("ptxas is not on the PATH, so the PTX was made but not assembled");
     }
     files.iter().for_each(|file| assemble(file));

@@ -22,9 +22,17 @@ fn our_drivers_keep_the_contract() {
     }
 }
 
+fn assert_fails(name: &str, timeout: &str, check: &str, reason: &str) {
+    let dir = scratch_dir();
+    let outcome = check_driver(&variant(name, dir.path()), &["--timeout", timeout]);
+    let is_it =
+        |line: &str| line.starts_with(&format!("FAILED   {check} ")) && line.contains(reason);
+    assert!(outcome.stdout.lines().any(is_it), "{name}: {outcome:#?}");
+    assert_eq!(outcome.status.code(), Some(1));
+}
+
 #[test]
 fn each_fault_is_named_by_its_check() {
-    let dir = scratch_dir();
     for (name, check, reason) in [
         ("future", "loading", "ABI version 2"),
         ("failing", "loading", "the board is unplugged"),
@@ -34,15 +42,14 @@ fn each_fault_is_named_by_its_check() {
         ("repeating", "fills", "a command that had already ended"),
         ("talkative", "fills", "it printed \"filling"),
         ("crashing", "fills", "SIGSEGV"),
-        ("forgetful", "progress", "it hung for 2 s"),
     ] {
-        let timeout = if name == "forgetful" { "2" } else { "600" };
-        let outcome = check_driver(&variant(name, dir.path()), &["--timeout", timeout]);
-        let is_it =
-            |line: &str| line.starts_with(&format!("FAILED   {check} ")) && line.contains(reason);
-        assert!(outcome.stdout.lines().any(is_it), "{name}: {outcome:#?}");
-        assert_eq!(outcome.status.code(), Some(1));
+        assert_fails(name, "600", check, reason);
     }
+}
+
+#[test]
+fn a_hang_is_named_by_its_check() {
+    assert_fails("forgetful", "2", "progress", "it hung for 2 s");
 }
 
 #[test]

@@ -57,6 +57,8 @@ struct Run<'a> {
     /// By command.
     events: Vec<Event>,
     buffers: Vec<Memory>,
+    /// The memory of the last buffer.
+    _lent: Vec<u32>,
     /// Host memory that commands use, with what it should hold in the end.
     host: Vec<(Vec<u32>, Vec<u32>)>,
 }
@@ -90,10 +92,9 @@ impl<'a> Run<'a> {
         let (model, first) = (Model::new(&contents), &devices[0].session);
         let mut lent = contents.pop().unwrap();
         let mut buffers: Vec<_> = contents.iter().map(|values| first.buffer(values)).collect();
-        // SAFETY: `lent` has that size, and is never freed.
+        // SAFETY: `lent` has that size, and is dropped after the buffers.
         buffers.push(unsafe {
-            let (size, address) =
-                (4 * lent.len(), std::mem::take(&mut lent).leak().as_mut_ptr().cast());
+            let (size, address) = (4 * lent.len(), lent.as_mut_ptr().cast());
             Memory::from_raw(create(|code| {
                 clCreateBuffer(first.context.raw(), CL_MEM_USE_HOST_PTR, size, address, code)
             }))
@@ -106,6 +107,7 @@ impl<'a> Run<'a> {
             is_serial,
             events: Vec::new(),
             buffers,
+            _lent: lent,
             host: Vec::new(),
         }
     }

@@ -11,6 +11,7 @@ use corosensei::stack::StackPointer;
 use corosensei::stack::valgrind::ValgrindStackRegistration;
 
 use crate::os::mapping::{Mapping, PAGE};
+use crate::os::valgrind;
 
 /// What imports, and any signal handler of the application's, need on top of a kernel's stack.
 const HEADROOM: usize = 64 << 10;
@@ -136,9 +137,13 @@ impl Stacks {
         Ok(stacks)
     }
 
+    /// A stack that nothing runs on.
     pub fn get(&self, index: usize) -> Stack<'_> {
         assert!(index < self.count);
-        Stack { stacks: self, index }
+        let stack = Stack { stacks: self, index };
+        // Valgrind holds the last user's frames to be gone, and a new fiber begins among them.
+        valgrind::declare_fresh(corosensei::stack::Stack::base(&stack).get() - PAGE, PAGE);
+        stack
     }
 }
 

@@ -1,5 +1,6 @@
 //! One variant of a kernel, loaded and ready to call.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN};
@@ -8,6 +9,8 @@ use clutch_launch::{CompiledKernel, ENTRY_SYMBOL, Entry, Executor, Specialisatio
 use super::shape::describe;
 use crate::error::{Result, out_of_resources};
 use crate::loader::{LoadError, Loaded};
+use crate::os::lock;
+use crate::os::per_process::PerProcess;
 use crate::program::{Module, Toolchain};
 
 pub struct Code {
@@ -79,7 +82,10 @@ impl Code {
         }
         // The map has no notion of time, so the addresses in it must never be used again.
         let mut loaded = Some(loaded);
-        std::mem::forget(loaded.take_if(|_| toolchain.perf_map));
+        if toolchain.perf_map {
+            static KEPT: PerProcess<Mutex<Vec<Loaded>>> = PerProcess::new();
+            lock(KEPT.get_or_init(Mutex::default)).extend(loaded.take());
+        }
         Ok(Self {
             blocks: blocks.collect::<Result<_>>()?,
             compiled,

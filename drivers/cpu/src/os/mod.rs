@@ -5,6 +5,7 @@ pub mod futex;
 pub mod mapping;
 pub mod per_process;
 pub mod thread;
+pub mod valgrind;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
