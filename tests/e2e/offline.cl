@@ -87,6 +87,13 @@ KERNEL(groups) {
         sub_group_reduce_max(X), sub_group_shuffle_xor(X, 1), sub_group_ballot(X & 1).x, sub_group_rotate(X, 2));
 }
 
+KERNEL(intel_groups) {
+    const global uint *block = in + 16 * get_group_id(0);
+    OUT(as_uint(intel_sub_group_shuffle((float3)(X, Y, 1), 3).y), intel_sub_group_shuffle_xor((ulong)X << 20, 1) >> 24,
+        intel_sub_group_shuffle_up((short8)(X), (short8)(Y), 2).s7, intel_sub_group_shuffle_down((double)X, (double)Y, 1),
+        intel_sub_group_block_read(block), intel_sub_group_block_read_us2((const global ushort *)block).y, 0, 0);
+}
+
 KERNEL(bits) {
     uchar4 x = as_uchar4(X);
     OUT(bit_reverse(X), bitfield_insert(X, Y, 3, 9), bitfield_extract_signed(X, 4, 11), dot(x, as_char4(Y)),

@@ -14,6 +14,7 @@ mod library;
 /// What the compiler itself implements, on any device.
 const COMPILER_EXTENSIONS: &[&str] = &[
     "cl_intel_required_subgroup_size",
+    "cl_intel_spirv_subgroups",
     "cl_khr_il_program",
     "cl_khr_spirv_linkonce_odr",
     "cl_khr_spirv_no_integer_wrap_decoration",
