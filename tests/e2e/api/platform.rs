@@ -13,6 +13,8 @@ fn the_platform_and_its_device_agree_with_themselves() {
     assert_eq!(info!(cl_platform_id, clGetDeviceInfo(cpu, CL_DEVICE_PLATFORM)), platform());
     assert!(devices(CL_DEVICE_TYPE_ALL).contains(&cpu));
     assert_eq!(devices(CL_DEVICE_TYPE_DEFAULT), devices(CL_DEVICE_TYPE_ALL)[..1]);
+    // Programs from before OpenCL 3.0 ask this before they use `-cl-std=CL2.0`.
+    assert_eq!(info!(String, clGetDeviceInfo(cpu, CL_DEVICE_OPENCL_C_VERSION)), "OpenCL C 2.0 ");
 
     let names = info!(String, clGetDeviceInfo(cpu, CL_DEVICE_EXTENSIONS));
     let records = info!([[u8; 68]], clGetDeviceInfo(cpu, CL_DEVICE_EXTENSIONS_WITH_VERSION));

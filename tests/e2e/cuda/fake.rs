@@ -37,6 +37,9 @@ fn each_gpu_is_a_device() {
             assert!(
                 devices(CL_DEVICE_TYPE_GPU).into_iter().map(name).eq(["Fake GPU 0", "Fake GPU 1"])
             );
+            let gpu = devices(CL_DEVICE_TYPE_GPU)[0];
+            let language = info!(String, clGetDeviceInfo(gpu, CL_DEVICE_OPENCL_C_VERSION));
+            assert_eq!(language, "OpenCL C 1.2 ");
         })
         .success();
 }

@@ -21,6 +21,19 @@ const COMPILER_EXTENSIONS: &[&str] = &[
     "cl_khr_spirv_queries",
 ];
 
+/// What OpenCL C 2.0 requires, and 3.0 made optional.
+const FEATURES_OF_2_0: &[&str] = &[
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_pipes",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_work_group_collective_functions",
+];
+
 const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4231;
 const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4232;
 const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: u32 = 0x4233;
@@ -64,13 +77,13 @@ pub fn query(profile: &Profile, key: u32) -> Option<Value> {
         };
         Value::from(space(0, "global") | space(16, "local"))
     };
+    let has_2_0 = FEATURES_OF_2_0.iter().all(|name| profile.has(name));
     Some(match key {
         CL_DEVICE_PROFILE => "FULL_PROFILE".into(),
-        CL_DEVICE_OPENCL_C_VERSION => "OpenCL C 1.2 ".into(),
+        CL_DEVICE_OPENCL_C_VERSION => {
+            if has_2_0 { "OpenCL C 2.0 " } else { "OpenCL C 1.2 " }.into()
+        }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
-            let has_2_0 = ["__opencl_c_device_enqueue", "__opencl_c_pipes"]
-                .iter()
-                .all(|name| profile.has(name));
             let versions = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].into_iter();
             let versions = versions.filter(|&(major, _)| major != 2 || has_2_0);
             Value::name_versions(versions.map(|(major, minor)| ("OpenCL C", version(major, minor))))
