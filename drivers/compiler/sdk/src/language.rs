@@ -77,15 +77,15 @@ pub fn query(profile: &Profile, key: u32) -> Option<Value> {
         };
         Value::from(space(0, "global") | space(16, "local"))
     };
-    let has_2_0 = FEATURES_OF_2_0.iter().all(|name| profile.has(name));
+    let has_2_0 = || FEATURES_OF_2_0.iter().all(|name| profile.has(name));
     Some(match key {
         CL_DEVICE_PROFILE => "FULL_PROFILE".into(),
         CL_DEVICE_OPENCL_C_VERSION => {
-            if has_2_0 { "OpenCL C 2.0 " } else { "OpenCL C 1.2 " }.into()
+            if has_2_0() { "OpenCL C 2.0 " } else { "OpenCL C 1.2 " }.into()
         }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].into_iter();
-            let versions = versions.filter(|&(major, _)| major != 2 || has_2_0);
+            let versions = versions.filter(|&(major, _)| major != 2 || has_2_0());
             Value::name_versions(versions.map(|(major, minor)| ("OpenCL C", version(major, minor))))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {
