@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 use clutch_tests::cl::*;
 use clutch_tests::*;
 
-use crate::cuda::fake;
+use crate::cuda::graphs::singles_and_graphed;
 
 const SOURCE: &str = "kernel void append(global int *p, int digit) { p[get_global_id(0)] = p[get_global_id(0)] * 10 + digit; }";
 
@@ -194,7 +194,7 @@ fn an_update_is_whole_or_nothing_and_leaves_earlier_replays_alone(session: &Sess
     assert_eq!(session.enqueue(&kernel, None, &[1], None).unwrap_err(), CL_INVALID_KERNEL_ARGS);
 }
 
-/// Replays 40 launches three times, and three more with the first one's digit changed. Gives the number.
+/// Replays 40 launches six times, and six more with the first one's digit changed. Gives the number.
 fn replay_many_launches(session: &Session) -> i32 {
     let source = "kernel void fold(global uint *p, int digit) { *p = *p * 31 + digit; }";
     let (kernel, number) = (session.kernel(source, "fold"), session.zeros::<i32>(1));
@@ -208,35 +208,23 @@ fn replay_many_launches(session: &Session) -> i32 {
     commands.finalise();
     for first_digit in [0, 7] {
         check(commands.update(&handles[..1], first_digit, 1));
-        (0..3).for_each(|_| commands.run());
+        (0..6).for_each(|_| commands.run());
     }
     session.read::<i32>(&number)[0]
 }
 
 on_devices!(repeated_replays_keep_their_order_and_see_an_update: cpu, bridge, gpu);
 fn repeated_replays_keep_their_order_and_see_an_update(session: &Session) {
-    let digits = [0, 0, 0, 7, 7, 7].into_iter().flat_map(|first| [first].into_iter().chain(1..40));
+    let digits =
+        [[0; 6], [7; 6]].into_iter().flatten().flat_map(|first| [first].into_iter().chain(1..40));
     let expected = digits.fold(0i32, |sum, digit| sum.wrapping_mul(31).wrapping_add(digit));
     assert_eq!(replay_many_launches(session), expected);
 }
 
-/// The launches of `replay_many_launches` that went to CUDA singly, and those that went in graphs.
-fn launches_and_graphed(trouble: &str) -> (usize, usize) {
-    let child = fake::child().env("FAKE_CUDA_TROUBLE", trouble);
-    let log = child.run(|| _ = replay_many_launches(&fake::gpu())).success().stdout;
-    let sizes = log.lines().filter_map(|line| line.strip_prefix("graph of "));
-    (log.matches("launch ").count(), sizes.map(|size| size.parse::<usize>().unwrap()).sum())
-}
-
 #[test]
 fn a_batch_that_comes_again_is_a_cuda_graph() {
-    let (single, graphed) = launches_and_graphed("");
-    assert!(single + graphed == 240 && single >= 40 + 32 && graphed >= 32, "{single}, {graphed}");
-}
-
-#[test]
-fn a_refused_cuda_graph_loses_no_launch() {
-    assert_eq!(launches_and_graphed("graphs"), (240, 0));
+    let (singles, graphed) = singles_and_graphed("", |gpu| _ = replay_many_launches(&gpu));
+    assert!(singles + graphed == 480 && singles >= 80 && graphed > 0, "{singles}, {graphed}");
 }
 
 on_devices!(sync_points_order_several_queues_and_survive_a_remap: cpu, bridge, gpu);

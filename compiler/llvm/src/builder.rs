@@ -272,6 +272,28 @@ impl Builder {
         Value(llvm!(LLVMBuildCall2(self.raw, ty.0, target.0, start, count, UNNAMED)))
     }
 
+    /// Inline assembly whose only effect is its result.
+    pub fn assembly(
+        &self,
+        text: &str,
+        constraints: &str,
+        result: Type,
+        arguments: &[Value],
+    ) -> Value {
+        let target = Value(llvm!(LLVMGetInlineAsm(
+            signature(result, arguments).0,
+            text.as_ptr().cast(),
+            text.len(),
+            constraints.as_ptr().cast(),
+            constraints.len(),
+            0,
+            0,
+            llvm_sys::LLVMInlineAsmDialect::LLVMInlineAsmDialectATT,
+            0
+        )));
+        self.call_pointer(result, target, arguments)
+    }
+
     pub fn branch(&self, condition: Value, then: Block, otherwise: Block) {
         llvm!(LLVMBuildCondBr(self.raw, condition.0, then.0, otherwise.0));
     }

@@ -7,6 +7,7 @@
 //   FAKE_CUDA_GPUS        how many GPUs there are
 //   FAKE_CUDA_FAULT       if set, the first kernel faults
 //   FAKE_CUDA_ENDS        if set, the end of each kernel is printed
+//   FAKE_CUDA_SLOW        if set, a launch takes its caller a millisecond
 //   FAKE_CUDA_PTX         a directory that gets each loaded module
 //   FAKE_CUDA_TROUBLE     one of these:
 //       old               the driver is for CUDA 11.4
@@ -306,6 +307,8 @@ int cuLaunchKernelEx(const LaunchConfig *config, size_t function, void **paramet
     require(x < 1u << 31 && y < 65536 && z < 65536 && u * v * w <= most_threads(function) && w <= 64, "the grid is too large");
     if (config->stream->is_capturing)
         return config->stream->is_capturing++, 0;
+    if (getenv("FAKE_CUDA_SLOW"))
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
     printf("launch %ux%ux%u of %ux%ux%u with %u\n", x, y, z, u, v, w, config->shared);
     fflush(stdout);
     running++;

@@ -4,8 +4,10 @@
 mod convergence;
 mod dialect;
 pub mod fake;
+pub mod graphs;
 mod hardware;
 mod launches;
+mod logic;
 mod process;
 mod transfers;
 mod usm;

@@ -15,7 +15,7 @@ pub const RELAXED_CAPTURE: u32 = 2;
 
 /// A context, stream, event, graph, library, module or function.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Handle(usize);
 
 /// One side of a `CUDA_MEMCPY2D`.

@@ -1,9 +1,9 @@
 //! Loaded code.
 
-use super::api::{Handle, LIBRARY_API, LaunchAttribute, LaunchConfig, call, output};
+use super::Context;
+use super::api::{Handle, LIBRARY_API, call, output};
 use super::context::Garbage;
 use super::exit::unless_exiting;
-use super::{Context, Stream};
 use clutch_driver_api::{Error, Result};
 use std::ffi::{CStr, CString};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,9 +15,9 @@ pub struct Function {
     context: Context,
     /// The module, or the library that has it.
     owner: Garbage,
-    function: Handle,
+    pub(super) handle: Handle,
     /// Unlike a handle, it is never used again.
-    pub serial_number: u64,
+    pub(super) serial_number: u64,
     /// The most threads of a block, given the registers that each takes.
     pub most_threads: u32,
     pub registers: u32,
@@ -111,7 +111,7 @@ impl Function {
             Ok(Self {
                 context,
                 owner,
-                function,
+                handle: function,
                 serial_number,
                 most_threads,
                 registers,
@@ -128,31 +128,7 @@ impl Function {
             return Ok(());
         }
         // SAFETY: the function is live.
-        unsafe { call!(cuFuncSetAttribute(self.function, MOST_DYNAMIC_SHARED_MEMORY, most as i32)) }
-    }
-
-    /// # Safety
-    /// `parameters` point to what the entry point takes, and the function lives until it has run. If
-    /// it `starts_early`, it waits for the stream's previous kernel by itself.
-    pub unsafe fn launch(
-        &self,
-        stream: &Stream,
-        grid: [u64; 3],
-        block: [u64; 3],
-        shared_memory: u32,
-        parameters: &[*const u8],
-        starts_early: bool,
-    ) -> Result<()> {
-        let config = LaunchConfig {
-            grid: grid.map(|n| n as u32),
-            block: block.map(|n| n as u32),
-            shared_memory,
-            stream: stream.handle,
-            attributes: &LaunchAttribute::EARLY_START,
-            attribute_count: starts_early.into(),
-        };
-        // SAFETY: the caller's promise.
-        unsafe { call!(cuLaunchKernelEx(&config, self.function, parameters.as_ptr(), 0)) }
+        unsafe { call!(cuFuncSetAttribute(self.handle, MOST_DYNAMIC_SHARED_MEMORY, most as i32)) }
     }
 }
 

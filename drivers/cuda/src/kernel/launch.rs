@@ -3,7 +3,7 @@
 use super::print::PrintBuffer;
 use super::{Code, Kernel};
 use crate::Cuda;
-use crate::cuda::{Function, Stream};
+use crate::cuda::{Function, Grid, Stream};
 use crate::engine::Engine;
 use crate::objects::Object;
 use clutch_driver_api::sdk::{Argument, Completion, Launch};
@@ -194,24 +194,13 @@ impl Prepared<'_> {
         !self.code.compiled.prints && self.code.compiled.argument_block.is_none()
     }
 
-    /// Appends all that tells a repeatable launch from another. The function fixes how much that is.
-    pub fn describe(&self, description: &mut Vec<u8>) {
-        let IndexSpace { dimensions, offset, global, local } = self.space;
-        let first = [self.function.serial_number, self.local_memory.into(), dimensions.into()];
-        for word in [first, offset, global, local].as_flattened() {
-            description.extend_from_slice(&word.to_ne_bytes());
-        }
-        self.parameters.iter().for_each(|it| description.extend_from_slice(it.bytes()));
-    }
-
-    pub fn into_launched(self) -> Launched {
-        self.launched
-    }
-
-    /// # Safety
-    /// The kernel and all that its arguments name live until it has run.
-    pub unsafe fn launch(&self, stream: &Stream, is_timed: bool) -> Result<()> {
-        let Self { function, local_memory, ref launched, .. } = *self;
+    /// Gives each of its grids to `start`.
+    pub fn launch(
+        self,
+        is_timed: bool,
+        mut start: impl FnMut(Grid) -> Result<()>,
+    ) -> Result<Launched> {
+        let Self { function, local_memory, launched, .. } = self;
         let Code { variables, ref compiled, .. } = *self.code;
         // A kernel's time must not include its wait for the one before.
         let starts_early = compiled.starts_early && !is_timed;
@@ -219,22 +208,22 @@ impl Prepared<'_> {
         for range in self.space.boxes(MAX_GRID) {
             let ThreadBlock { shape, layer_multiplier } = ThreadBlock::of(range.local_size);
             let header = Header { range, variables, print_buffer, layer_multiplier };
-            let mut pointers = Few::from_slice(&[(&raw const header).cast()]);
-            pointers.extend(self.parameters.iter().map(|parameter| parameter.bytes().as_ptr()));
-            // SAFETY: the caller's promise, and the host has checked the size of each value.
-            unsafe {
-                function.launch(
-                    stream,
-                    range.group_count,
-                    shape,
-                    local_memory,
-                    &pointers,
-                    starts_early,
-                )
-            }
+            // SAFETY: a header is all words, with no padding.
+            let header = unsafe {
+                std::slice::from_raw_parts((&raw const header).cast(), size_of::<Header>())
+            };
+            let parameters =
+                [header].into_iter().chain(self.parameters.iter().map(Parameter::bytes));
+            start(Grid::new(
+                function,
+                [range.group_count, shape],
+                local_memory,
+                starts_early,
+                parameters,
+            ))
             .map_err(|error| launched.blame("cannot launch", &error))?;
         }
-        Ok(())
+        Ok(launched)
     }
 }
 

@@ -1,26 +1,21 @@
 //! One command, from its call into CUDA to its report.
 
-use super::graphs::Graphs;
+use super::Timeline;
 use crate::Cuda;
 use crate::copy::{self, Copying};
-use crate::cuda::{Busy, Event, Stream};
+use crate::cuda::{Busy, Event};
 use crate::engine::Engine;
 use crate::kernel::{Launched, Prepared};
 use crate::spares::Lent;
 use clutch_driver_api::abi::Times;
 use clutch_driver_api::sdk::{Command, Completion, Work};
 use clutch_driver_api::{Error, Result};
-use clutch_driver_support::index_space::volume;
 use clutch_process::lock;
 use opencl_sys::CL_OUT_OF_RESOURCES;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 
 /// From this many bytes or work-items on, a command is worth a fence of its own.
 const LONG_WORK: u64 = 1 << 16;
-
-/// Fewer launches cost no more one by one.
-const LEAST_IN_GRAPH: usize = 3;
 
 /// Whether the stream's earlier work must end before the command can be issued.
 pub fn blocks(command: &mut Command<Cuda>, engine: &Engine) -> bool {
@@ -49,37 +44,16 @@ struct Running {
 }
 
 impl Issued {
-    pub fn new(mut command: Command<Cuda>, runs: bool, engine: &Engine, stream: &Stream) -> Self {
-        let (is_timed, busy) = (command.is_timed(), engine.context.busy());
+    pub fn new(mut command: Command<Cuda>, runs: bool, timeline: &Timeline) -> Self {
+        let (is_timed, busy) = (command.is_timed(), timeline.engine.context.busy());
         // A panic that left the timeline would leave its later batches waiting for ever.
         let running = runs.then(|| {
-            catch_unwind(AssertUnwindSafe(|| start(command.work(), is_timed, engine, stream)))
+            catch_unwind(AssertUnwindSafe(|| start(command.work(), is_timed, timeline)))
                 .unwrap_or_else(|_| {
                     Err(Error::new(CL_OUT_OF_RESOURCES, "the CUDA driver panicked"))
                 })
         });
         Self { completion: command.detach(), busy, running }
-    }
-
-    /// Issues all of a batch as one graph and takes its commands, or does nothing.
-    pub fn as_graph(
-        commands: &mut Vec<Command<Cuda>>,
-        graphs: &Mutex<Graphs>,
-        engine: &Engine,
-        stream: &Stream,
-    ) -> Vec<Self> {
-        if commands.len() < LEAST_IN_GRAPH {
-            return Vec::new();
-        }
-        let _busy = engine.context.busy();
-        let replayed = catch_unwind(AssertUnwindSafe(|| replay(commands, graphs, engine, stream)));
-        let Ok(Some(running)) = replayed else { return Vec::new() };
-        let issued = |(command, running): (Command<Cuda>, _)| Self {
-            completion: command.detach(),
-            busy: engine.context.busy(),
-            running: Some(Ok(running)),
-        };
-        commands.drain(..).zip(running).map(issued).collect()
     }
 
     pub fn was_accepted(&self) -> bool {
@@ -103,34 +77,17 @@ impl Issued {
     }
 }
 
-fn replay(
-    commands: &mut [Command<Cuda>],
-    graphs: &Mutex<Graphs>,
-    engine: &Engine,
-    stream: &Stream,
-) -> Option<Vec<Running>> {
-    let (mut launches, mut size) = (Vec::with_capacity(commands.len()), 0u64);
-    for command in commands {
-        let (false, Work::Launch(launch)) = (command.is_timed(), command.work()) else {
-            return None;
-        };
-        let prepared = launch.kernel().prepare(&launch, engine, stream).ok();
-        launches.push(prepared.filter(Prepared::is_repeatable)?);
-        size = size.saturating_add(volume(launch.range().global));
-    }
-    let running =
-        |it: Prepared| Running { size, launched: Some(it.into_launched()), ..Running::default() };
-    // SAFETY: all that a command names is valid until it is reported, which is after it has run.
-    let has_started = unsafe { lock(graphs).replay(&launches, engine, stream) };
-    has_started.then(|| launches.into_iter().map(running).collect())
-}
-
-fn start(work: Work<Cuda>, is_timed: bool, engine: &Engine, stream: &Stream) -> Result<Running> {
+fn start(work: Work<Cuda>, is_timed: bool, timeline: &Timeline) -> Result<Running> {
+    let Timeline { engine, stream, repeats, .. } = timeline;
     // Compiling a kernel is no part of its time.
     let prepared = match &work {
         Work::Launch(launch) => Some(launch.kernel().prepare(launch, engine, stream)?),
         _ => None,
     };
+    let may_repeat = !is_timed && prepared.as_ref().is_some_and(Prepared::is_repeatable);
+    if !may_repeat {
+        timeline.end_run();
+    }
     let start = is_timed.then(|| engine.mark(stream, true)).transpose()?;
     let mut running = Running::default();
     // SAFETY: all that a command names is valid until it is reported, which is after it has run.
@@ -144,8 +101,10 @@ fn start(work: Work<Cuda>, is_timed: bool, engine: &Engine, stream: &Stream) -> 
             }
             (Work::Fill(fill), _) => copy::fill(&fill, stream).map(|()| fill.extent())?,
             (Work::Launch(launch), Some(prepared)) => {
-                prepared.launch(stream, is_timed)?;
-                running.launched = Some(prepared.into_launched());
+                running.launched = Some(prepared.launch(is_timed, |grid| match may_repeat {
+                    true => lock(repeats).launch(grid, engine.context, stream),
+                    false => grid.launch(stream),
+                })?);
                 launch.range().global
             }
             _ => return Err(Error::unsupported("this kind of command")),

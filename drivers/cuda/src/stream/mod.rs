@@ -8,8 +8,8 @@
 //! A second thread inside CUDA makes each launch several times as costly. So reports are left to the
 //! application's own waits where possible, and the stream's thread hurries only after a poll.
 
-mod graphs;
 mod issue;
+mod repeats;
 mod thread;
 
 use crate::Cuda;
@@ -21,8 +21,9 @@ use clutch_driver_api::Result;
 use clutch_driver_api::abi::Ticket;
 use clutch_driver_api::sdk::{Batch, Command};
 use clutch_process::lock;
-use graphs::Graphs;
 use issue::Issued;
+use repeats::Repeats;
+use smallvec::SmallVec;
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::JoinHandle;
@@ -36,7 +37,8 @@ struct Timeline {
     device: Arc<Device>,
     engine: Arc<Engine>,
     stream: cuda::Stream,
-    graphs: Mutex<Graphs>,
+    /// Locked after `state`, if both are.
+    repeats: Mutex<Repeats>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -92,8 +94,8 @@ impl Stream {
     pub fn new(device: &Arc<Device>, priority: i32) -> Result<Self> {
         let engine = device.engine()?;
         let stream = cuda::Stream::new(engine.context, priority)?;
-        let (device, (graphs, state, changed)) = (device.clone(), Default::default());
-        Ok(Self(Arc::new(Timeline { device, engine, stream, graphs, state, changed })))
+        let (device, (repeats, state, changed)) = (device.clone(), Default::default());
+        Ok(Self(Arc::new(Timeline { device, engine, stream, repeats, state, changed })))
     }
 
     pub fn submit(&self, batch: Batch<Cuda>) -> Ticket {
@@ -112,6 +114,10 @@ impl Stream {
         if can_issue && state.issued + 1 == ticket {
             drop(state);
             timeline.issue(commands, &waits, is_watched);
+            if lock(&timeline.repeats).is_holding() {
+                // The application may neither go on with the run nor flush.
+                timeline.report_soon();
+            }
         } else {
             let commands = commands.into_iter().map(Command::keep).collect();
             state.backlog.push_back(Held { commands, waits, is_watched });
@@ -162,7 +168,16 @@ impl Timeline {
         lock(&self.state)
     }
 
+    fn end_run(&self) {
+        lock(&self.repeats).end_run(self.engine.context, &self.stream);
+    }
+
     fn flush(self: &Arc<Self>) {
+        self.end_run();
+        self.report_soon();
+    }
+
+    fn report_soon(self: &Arc<Self>) {
         let mut state = self.state();
         if state.flushed < state.submitted && !state.is_idle() {
             state.flushed = state.submitted;
@@ -179,21 +194,25 @@ impl Timeline {
     /// Hands the next batch to CUDA. One thread at a time gets here.
     fn issue(
         &self,
-        mut commands: Vec<Command<Cuda>>,
+        commands: Vec<Command<Cuda>>,
         waits: &[(Arc<Timeline>, Ticket)],
         is_watched: bool,
     ) {
-        let mut followed = Vec::new();
+        // A command buffer's batch is a run of its own.
+        let (mut followed, is_run) = (Vec::new(), commands.len() > 1);
+        if is_run || !waits.is_empty() {
+            self.end_run();
+        }
         let mut went_well =
             waits.iter().all(|(other, ticket)| self.follow(other, *ticket, &mut followed));
-        let mut issued = match went_well {
-            true => Issued::as_graph(&mut commands, &self.graphs, &self.engine, &self.stream),
-            false => Vec::new(),
-        };
+        let mut issued = SmallVec::<[_; 1]>::new();
         for command in commands {
-            let command = Issued::new(command, went_well, &self.engine, &self.stream);
+            let command = Issued::new(command, went_well, self);
             went_well = command.was_accepted();
             issued.push(command);
+        }
+        if is_run {
+            self.end_run();
         }
 
         let mut state = self.state();
@@ -203,7 +222,7 @@ impl Timeline {
             state.failed.insert(ticket);
         }
         let is_long = issued.iter().any(Issued::is_long);
-        state.unfenced.append(&mut issued);
+        state.unfenced.extend(issued);
         state.followed.append(&mut followed);
         let is_full = state.unfenced.len() >= COMMANDS_PER_FENCE;
         // A wait for this batch must not last through those that come after it.
@@ -234,6 +253,7 @@ impl Timeline {
 
     fn fence(&self, state: &mut State) {
         if !state.unfenced.is_empty() {
+            self.end_run();
             let is_busy = !state.unfenced.last().is_some_and(Issued::has_drained);
             let mark = is_busy.then(|| self.engine.mark(&self.stream, false).map(Arc::new));
             let tickets = state.fenced + 1..=state.issued;
@@ -279,6 +299,7 @@ impl Timeline {
             // An event can fail while the work is sound, and even still running. A fault shows in
             // every later call too.
             let outcome = outcome.or_else(|_| self.stream.synchronise());
+            let outcome = outcome.and_then(|()| lock(&self.repeats).outcome());
             if let Err(error) = &outcome {
                 self.device.lose(error);
             }

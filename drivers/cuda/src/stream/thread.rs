@@ -62,6 +62,7 @@ impl Timeline {
                     self.finish(before);
                 }
                 self.issue(held.commands, &held.waits, held.is_watched);
+                self.end_run();
                 state = self.state();
                 continue;
             }

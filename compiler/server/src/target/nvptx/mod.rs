@@ -2,10 +2,13 @@
 
 mod arithmetic;
 mod copies;
+mod cover;
 mod entry;
 mod ids;
+mod logic;
 mod selects;
 mod sub_groups;
+mod switches;
 
 use clutch_llvm::{Access, FileType, Module, OptimizationLevel, OwnedModule, TargetMachine, space};
 use clutch_protocol::Flags;
@@ -52,6 +55,7 @@ pub fn compile(
     let arena = Arena::of(&item)?;
     let prints = imports::prints(*module);
     selects::replace_empty_branches(item.function);
+    switches::replace_small_switches(item.function);
     arithmetic::lower_divisions(*module, flags);
     if !flags.denorms_are_zero {
         arithmetic::keep_denormals_in_atomics(*module);
@@ -103,6 +107,7 @@ fn generate(module: &OwnedModule, kernel: &str, architecture: u32) -> Result<Str
     hide_symbols(**module)?;
     passes.run("default<O3>")?;
     copies::split(**module);
+    logic::map(**module);
     passes.stage("final")?;
     let (ptx, _) = passes.machine.emit(module, FileType::Assembly)?;
     passes.dump("code.ptx", || ptx.clone());
