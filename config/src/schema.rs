@@ -65,6 +65,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("cpu.perf_map", Kind::Flag, "Name kernels for perf in /tmp/perf-PID.map"),
     setting("cuda.enabled", Kind::Flag, "Load the CUDA driver"),
     setting("cuda.memory_limit", Kind::Size, "Global memory that each GPU reports"),
+    setting("cuda.local_memory", Kind::Size, "Local memory that each GPU reports"),
     setting("icd.enabled", Kind::Flag, "Load the bridge to other vendors' platforms"),
     setting("icd.libraries", Kind::List, "ICD libraries or .icd files to bridge, or \"all\""),
 ];

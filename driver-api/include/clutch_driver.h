@@ -164,6 +164,10 @@ extern "C" {
 // has ended or is earlier in the same stream.
 #define CLUTCH_DEVICE_WAITS 1
 
+// A key for `device_query`. The answer is a `uint64_t`: the local memory up to which the host passes
+// launches on, if that is more than `CL_DEVICE_LOCAL_MEM_SIZE`.
+#define CLUTCH_DEVICE_QUERY_MOST_LOCAL_MEMORY 1879048194
+
 // Coarse-grained SVM. The host may touch it whenever no command does, so a map is a marker.
 #define CLUTCH_SHARED_COARSE 1
 

@@ -17,6 +17,10 @@ pub const DOMAIN_HOST: u32 = 0;
 /// has ended or is earlier in the same stream.
 pub const DEVICE_WAITS: u32 = 1;
 
+/// A key for `device_query`. The answer is a `uint64_t`: the local memory up to which the host passes
+/// launches on, if that is more than `CL_DEVICE_LOCAL_MEM_SIZE`.
+pub const DEVICE_QUERY_MOST_LOCAL_MEMORY: u32 = 0x7000_0002;
+
 /// A device, as it is listed.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]

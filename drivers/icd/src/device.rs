@@ -1,6 +1,7 @@
 //! A vendor's device, and the part of what it reports that works through the bridge.
 
 use crate::vendor::{Context, InfoValue, Platform, version_number};
+use clutch_driver_api::abi::DEVICE_QUERY_MOST_LOCAL_MEMORY;
 use clutch_driver_api::sdk::Value;
 use clutch_driver_api::{Error, Result};
 use clutch_process::lock;
@@ -152,6 +153,10 @@ impl Device {
 
     /// What the bridged device reports. With `None` the host gives the least that OpenCL allows.
     pub fn report(&self, key: u32) -> Option<Value> {
+        if key == DEVICE_QUERY_MOST_LOCAL_MEMORY {
+            // Vendors run more than they report, or count a kernel's share otherwise.
+            return Some(u64::MAX.into());
+        }
         if !is_passed_on(key) {
             return None;
         }

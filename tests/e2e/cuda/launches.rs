@@ -18,6 +18,22 @@ fn the_reported_group_size_needs_no_spills_and_larger_ones_run() {
     assert!(outcome.success().stdout.contains("of 1024x1x1"));
 }
 
+#[test]
+fn a_launch_may_have_more_local_memory_than_is_reported() {
+    let check_limits = |reported: u64| {
+        let gpu = gpu();
+        assert_eq!(info!(u64, clGetDeviceInfo(gpu.device, CL_DEVICE_LOCAL_MEM_SIZE)), reported);
+        let kernel = gpu.kernel("kernel void f(local int *a) {}", "f");
+        gpu.run(&kernel, &[&Local(89 << 10)], &[1], None);
+        kernel.set_arguments(&[&Local(90 << 10)]);
+        assert_eq!(gpu.enqueue(&kernel, None, &[1], None).err(), Some(CL_OUT_OF_RESOURCES));
+    };
+    let is_raised = || std::env::var_os("CLUTCH_CUDA_LOCAL_MEMORY").is_some();
+    for child in [child(), child().env("CLUTCH_CUDA_LOCAL_MEMORY", "1M")] {
+        child.run(|| check_limits(if is_raised() { 89 << 10 } else { 48 << 10 })).success();
+    }
+}
+
 /// With the other arguments, it is as large as the device allows.
 const WORDS: usize = (32764 - 8 - 8 - 1 - 16) / 4;
 

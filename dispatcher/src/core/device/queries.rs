@@ -94,7 +94,9 @@ impl Device {
                 max_allocation: size(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                 base_alignment: (size(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(1),
                 max_work_item_sizes: [0, 1, 2].map(|axis| items.get(axis).copied().unwrap_or(1)),
-                local_memory: self.number(CL_DEVICE_LOCAL_MEM_SIZE),
+                local_memory: self
+                    .number(CL_DEVICE_LOCAL_MEM_SIZE)
+                    .max(self.number(clutch_driver_api::abi::DEVICE_QUERY_MOST_LOCAL_MEMORY)),
                 svm: self.number(CL_DEVICE_SVM_CAPABILITIES),
                 images: self.flag(CL_DEVICE_IMAGE_SUPPORT) && self.backend.driver().has_images(),
                 max_image_2d: [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT].map(size),

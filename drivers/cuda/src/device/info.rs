@@ -3,6 +3,7 @@
 use super::Device;
 use crate::cuda::{Attribute, Block, driver_version};
 use crate::kernel::SUB_GROUP_SIZES;
+use clutch_driver_api::abi::DEVICE_QUERY_MOST_LOCAL_MEMORY;
 use clutch_driver_api::sdk::Value;
 use clutch_protocol::launch::MAX_WORK_GROUP_SIZE;
 use clutch_protocol::launch::nvptx::WARP_SIZE;
@@ -24,6 +25,9 @@ const CL_DEVICE_PCI_DOMAIN_ID_NV: u32 = 0x400a;
 const CL_DEVICE_MAX_LOCAL_MEMORY_PER_SM_NV: u32 = 0x400b;
 /// Of the local arena, for the work-group collectives and for the alignment of arguments.
 const RESERVED_LOCAL_MEMORY: u32 = 10 << 10;
+/// What NVIDIA's platform reports. A program that fills all the local memory that it is told of
+/// would leave room for only one work-group on a multiprocessor.
+const USUAL_LOCAL_MEMORY: u64 = 48 << 10;
 
 impl Device {
     pub fn query(&self, key: u32) -> Option<Value> {
@@ -104,6 +108,7 @@ impl Device {
         // Elsewhere the host must not touch managed memory while any kernel runs.
         let has_managed_memory = || attribute(Attribute::ConcurrentManagedAccess) == 1;
         let largest_allocation = (self.memory / 2) & !4095;
+        let most_local_memory = u64::from(self.local_memory - RESERVED_LOCAL_MEMORY);
         Some(match key {
             CL_DEVICE_GLOBAL_MEM_SIZE => self.memory.into(),
             CL_DEVICE_MAX_MEM_ALLOC_SIZE => largest_allocation.into(),
@@ -116,7 +121,11 @@ impl Device {
             CL_DEVICE_HOST_UNIFIED_MEMORY => attribute(Attribute::Integrated).into(),
             CL_DEVICE_ERROR_CORRECTION_SUPPORT => attribute(Attribute::ErrorCorrection).into(),
             CL_DEVICE_LOCAL_MEM_TYPE => CL_LOCAL.into(),
-            CL_DEVICE_LOCAL_MEM_SIZE => u64::from(self.local_memory - RESERVED_LOCAL_MEMORY).into(),
+            CL_DEVICE_LOCAL_MEM_SIZE => {
+                let chosen = self.host.setting("cuda.local_memory").and_then(|it| it.parse().ok());
+                chosen.unwrap_or(USUAL_LOCAL_MEMORY).min(most_local_memory).into()
+            }
+            DEVICE_QUERY_MOST_LOCAL_MEMORY => most_local_memory.into(),
             CL_DEVICE_SVM_CAPABILITIES if has_managed_memory() => {
                 CL_DEVICE_SVM_COARSE_GRAIN_BUFFER.into()
             }
