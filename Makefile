@@ -5,7 +5,9 @@
 # make install    installs under PREFIX; `make uninstall` takes it away
 # make dist       makes a wheel, a conda package, a tarball, a .deb and an .rpm in target/dist
 # make wheel      makes only the first
-# make check-dist makes them all, and runs a kernel from each
+# make check-dist makes them all, and runs a kernel from each; `make check-wheel` does so for the wheel
+# make check-git-url  has pip build the last commit from its git URL, and runs a kernel from that
+# make test-aarch64   cross-builds for AArch64, and runs the tests under qemu
 
 CARGO ?= cargo
 PYTHON ?= python3
@@ -18,11 +20,11 @@ PREFIX ?= $(if $(SYSTEM_WIDE),/usr/local,$(HOME)/.local)
 VENDORS ?= $(if $(SYSTEM_WIDE),,$(PREFIX))/etc/OpenCL/vendors
 INSTALL := PREFIX="$(PREFIX)" VENDORS="$(VENDORS)" DESTDIR="$(DESTDIR)" packaging/install
 
-BUILD_PACKAGES := gcc g++ pkg-config llvm-22-dev clang-22 libclang-22-dev libclang-cpp22-dev \
-	libzstd-dev ocl-icd-opencl-dev
+LLVM_PACKAGES := llvm-22-dev clang-22 libclang-22-dev libclang-cpp22-dev
+BUILD_PACKAGES := gcc g++ pkg-config libzstd-dev ocl-icd-opencl-dev
 # PoCL is for the bridge's tests. This package of it does not register with the ICD loader.
 TEST_PACKAGES := clinfo gdb libhwloc-dev libpocl2 openmpi-bin libopenmpi-dev python3-venv shellcheck
-DIST_PACKAGES := lintian python3-venv rpm
+DIST_PACKAGES := lintian rpm
 
 # One cache of the built-in library's bitcode for all profiles, and for clippy.
 export CLUTCH_BUILTINS_CACHE ?= $(CURDIR)/target/builtins-cache
@@ -33,7 +35,8 @@ WITH := packaging/with-packages
 TEST := $(WITH) $(CARGO) test --profile $(PROFILE) --locked --no-fail-fast
 IGNORED := $(TEST) --test e2e -- --ignored
 
-.PHONY: all demo test lint install uninstall dist wheel tree check-dist packages test-packages clean
+.PHONY: all demo test lint install uninstall dist wheel tree packages test-packages clean
+.PHONY: check-dist check-wheel check-git-url test-aarch64
 .NOTPARALLEL:
 
 all: packages
@@ -83,25 +86,39 @@ wheel: tree $(DIST_VENV)/ready
 	PYTHON=$(DIST_VENV)/bin/python packaging/make-wheel $(TREE) target/toolchain target/dist
 
 dist: wheel
+	@packaging/get-packages $(DIST_PACKAGES)
 	packaging/make-tarball $(TREE) target/dist
 	packaging/make-conda $(TREE) target/toolchain target/dist
 	packaging/make-deb $(TREE) target/dist
 	$(WITH) packaging/make-rpm $(TREE) target/dist
 
-check-dist: dist
-	$(WITH) tests/dist-check target/dist target/toolchain $(DIST_VENV)
+check-wheel: wheel
+	$(DIST_VENV)/bin/auditwheel show target/dist/*.whl | tr '\n' ' ' | grep -Eq 'following platform tag: +"manylinux_2_(17|2[0-8])_'
+	[ "$$(stat -c %s target/dist/*.whl)" -le 60000000 ]
+	$(WITH) tests/pip-check $(CURDIR)/target/dist/*.whl
+
+check-dist: dist check-wheel
+	$(WITH) tests/dist-check target/dist target/toolchain
+
+check-git-url:
+	$(WITH) tests/pip-check "git+file://$(CURDIR)"
+
+test-aarch64: packages
+	@packaging/get-packages g++-aarch64-linux-gnu
+	tests/aarch64-check
 
 $(DIST_VENV)/ready:
-	@packaging/get-packages $(DIST_PACKAGES)
+	@packaging/get-packages python3-venv
 	$(WITH) $(PYTHON) -m venv --clear $(DIST_VENV)
 	$(DIST_VENV)/bin/pip install --quiet --disable-pip-version-check auditwheel wheel
 	touch $@
 
 packages:
+	@packaging/get-llvm $(LLVM_PACKAGES)
 	@packaging/get-packages $(BUILD_PACKAGES)
 
-test-packages:
-	@packaging/get-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+test-packages: packages
+	@packaging/get-packages $(TEST_PACKAGES)
 
 $(VENV)/ready: tests/requirements.txt examples/python/requirements.txt | test-packages
 	$(PYTHON) -m venv --clear $(VENV)

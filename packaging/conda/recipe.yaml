@@ -4,7 +4,7 @@ package:
   version: ${{ env.get("CLUTCH_VERSION") }}
 
 source:
-  path: ../../target/portable/tree
+  path: ${{ env.get("CLUTCH_TREE") }}
   use_gitignore: false
 
 build:

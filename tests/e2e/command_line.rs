@@ -7,7 +7,8 @@ use std::process::Command;
 
 use clutch_tests::cl::{CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use clutch_tests::{
-    Outcome, Session, artifact, command, devices, icd_library, in_child, info, run, scratch_dir,
+    Outcome, Session, artifact, command, devices, icd_library, in_child, info, python, repository,
+    run, scratch_dir,
 };
 use serde_json::{Value, json};
 
@@ -94,6 +95,25 @@ fn doctor_passes_a_sound_build() {
     let output = run(&mut clutch(&["doctor"])).success().stdout;
     assert!(output.contains("built and ran a kernel"), "{output}");
     assert!(output.ends_with("Errors: 0. Warnings: 0.\n"), "{output}");
+}
+
+#[test]
+fn doctor_looks_through_the_loader_of_a_program_or_a_python() {
+    let nothing = scratch_dir();
+    for program in [Path::new("clinfo"), &python()] {
+        let mut doctor = clutch(&["doctor", "--json"]);
+        assert_eq!(errors_of(doctor.arg(program)), [""; 0]);
+        let errors = errors_of(doctor.env("OCL_ICD_VENDORS", nothing.path()));
+        assert!(matches!(&errors[..], [one] if one.ends_with("lists nothing")), "{errors:#?}");
+        // PyOpenCL's wheel has a loader of its own.
+        assert_eq!(errors[0].contains("pyopencl/"), program == python(), "{errors:#?}");
+    }
+}
+
+#[test]
+fn run_shows_python_the_platform_once() {
+    let check = repository().join("tests/pyopencl_check.py");
+    run(clutch(&["run"]).arg(python()).arg(check)).success();
 }
 
 #[test]

@@ -2,15 +2,14 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
 use crate::layout;
-use crate::loader::SYSTEM_VENDORS;
+use crate::loader::{self, OWN_FILE, SYSTEM_VENDORS};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,10 +22,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let file = arguments.vendors.join("clutch.icd");
+    let file = arguments.vendors.join(OWN_FILE);
     let (result, done) = match arguments.remove {
         true => (fs::remove_file(&file), "Removed"),
-        false => (write(&arguments.vendors, &file, &layout::library()?), "Wrote"),
+        false => (write(&arguments.vendors, &layout::library()?), "Wrote"),
     };
     let file = file.display();
     match result {
@@ -44,9 +43,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn write(vendors: &Path, file: &Path, library: &Path) -> io::Result<()> {
+fn write(vendors: &Path, library: &Path) -> io::Result<()> {
     fs::DirBuilder::new().recursive(true).mode(0o755).create(vendors)?;
-    fs::write(file, [library.as_os_str().as_bytes(), b"\n"].concat())?;
-    // Every user's programs must read it, whatever the administrator's umask.
-    fs::set_permissions(file, fs::Permissions::from_mode(0o644))
+    loader::register(vendors, library)
 }

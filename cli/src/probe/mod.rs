@@ -25,6 +25,7 @@ pub use server::serve;
 
 /// The hidden subcommand that runs [`serve`].
 pub const SUBCOMMAND: &str = "internal-probe";
+const LOADER_VARIABLE: &str = "OPENCL_DYLIB_PATH";
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 
@@ -36,14 +37,28 @@ pub struct Probe {
 impl Probe {
     /// Starts a process that sees only the platform of this ICD library.
     pub fn start(library: &Path, variables: &[(&str, &str)]) -> Result<Self> {
+        Self::spawn(|command| {
+            // With this variable `opencl3` would open some other loader than the system's.
+            command.env_remove(LOADER_VARIABLE).envs(variables.iter().copied());
+            crate::loader::select(command, library);
+        })
+    }
+
+    /// Starts a process that sees what a program with this ICD loader sees.
+    pub fn through(loader: &Path) -> Result<Self> {
+        Self::spawn(|command| _ = command.env(LOADER_VARIABLE, loader))
+    }
+
+    fn spawn(prepare: impl FnOnce(&mut Command)) -> Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_read_timeout(Some(TIME_LIMIT))?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg(SUBCOMMAND).envs(variables.iter().copied());
-        command.stdin(OwnedFd::from(theirs)).stdout(io::stderr());
-        // With this variable `opencl3` would open some other loader than the system's.
-        crate::loader::select(command.env_remove("OPENCL_DYLIB_PATH"), library);
+        prepare(command.arg(SUBCOMMAND).stdin(OwnedFd::from(theirs)).stdout(io::stderr()));
         Ok(Self { process: command.spawn().context("cannot start a second clutch")?, socket })
+    }
+
+    pub fn platform_names(&mut self) -> Result<Vec<String>> {
+        self.ask(&Request::PlatformNames)
     }
 
     pub fn platform(&mut self) -> Result<Platform> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 /// Each is answered by a `Result<T, String>`. The method of `Probe` that sends it says what `T` is.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
+    PlatformNames,
     Platform,
     Prepare { device: usize, script: Script },
     Time(f64),

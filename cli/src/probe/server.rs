@@ -16,6 +16,7 @@ pub fn serve() -> Result<ExitCode> {
     while let Ok(request) = receive(socket) {
         let runner = prepared.as_mut().context("no script is prepared");
         match request {
+            Request::PlatformNames => answer(socket, opencl::platform_names()),
             Request::Platform => answer(socket, opencl::describe()),
             Request::Prepare { device, script } => {
                 answer(socket, Runner::new(device, script).map(|ready| prepared = Some(ready)))

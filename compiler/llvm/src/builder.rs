@@ -226,6 +226,10 @@ impl Builder {
         Value(llvm!(LLVMBuildAtomicRMW(self.raw, op.into(), at.0, by.0, order.into(), 0)))
     }
 
+    pub fn fence(&self, order: AtomicOrdering) -> Value {
+        Value(llvm!(LLVMBuildFence(self.raw, order.into(), 0, UNNAMED)))
+    }
+
     /// Keeps the optimiser from moving accesses across it, and costs no instruction.
     pub fn compiler_fence(&self) -> Value {
         let order = AtomicOrdering::SequentiallyConsistent.into();

@@ -142,9 +142,25 @@ impl Value {
         self.is(Opcode::AtomicRMW).then(|| llvm!(LLVMGetAtomicRMWBinOp(self.0)).into())
     }
 
+    /// Of an `atomicrmw`.
+    pub fn ordering(self) -> AtomicOrdering {
+        llvm!(LLVMGetOrdering(self.0)).into()
+    }
+
     /// Whether an `atomicrmw` orders no other access.
     pub fn is_relaxed(self) -> bool {
-        AtomicOrdering::from(llvm!(LLVMGetOrdering(self.0))) == AtomicOrdering::Monotonic
+        self.ordering() == AtomicOrdering::Monotonic
+    }
+
+    /// Makes an `atomicrmw` or a `cmpxchg` order all other accesses, and leaves anything else.
+    pub fn order_fully(self) {
+        let order = AtomicOrdering::SequentiallyConsistent.into();
+        if self.is(Opcode::AtomicRMW) {
+            llvm!(LLVMSetOrdering(self.0, order));
+        } else if self.is(Opcode::AtomicCmpXchg) {
+            llvm!(LLVMSetCmpXchgSuccessOrdering(self.0, order));
+            llvm!(LLVMSetCmpXchgFailureOrdering(self.0, order));
+        }
     }
 
     /// Sets the synchronisation scope of an atomic instruction.

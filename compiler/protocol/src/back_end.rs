@@ -10,12 +10,15 @@ use serde::{Deserialize, Serialize};
 pub enum BackEnd {
     X86_64,
     Nvptx,
+    AArch64,
 }
 
 impl BackEnd {
     /// That of the processor that this runs on.
     #[cfg(target_arch = "x86_64")]
     pub const HOST: Self = Self::X86_64;
+    #[cfg(target_arch = "aarch64")]
+    pub const HOST: Self = Self::AArch64;
 }
 
 /// All that shapes one kernel's code, beside its program. The compiler detects nothing itself.

@@ -63,6 +63,11 @@ pub fn answer(request: &Request, directory: &Path) -> Result<Answer> {
             Product::Bytes(match request.back_end {
                 BackEnd::HOST => generate(part, module.flags, request, cpu::compile)?,
                 BackEnd::Nvptx => generate(part, module.flags, request, nvptx::compile)?,
+                other => {
+                    return Err(Error::failed(format!(
+                        "this compiler makes no code for {other:?}"
+                    )));
+                }
             })
         }
     };

@@ -168,6 +168,7 @@ fn the_platform_lists_the_extensions_that_all_its_devices_have() {
 
 /// Programs know the GPU drivers of AMD and Intel by the short names.
 #[test]
+#[cfg(target_arch = "x86_64")]
 fn the_cpus_vendor_is_what_the_processor_calls_itself() {
     let vendor = info!(String, clGetDeviceInfo(Session::cpu().device, CL_DEVICE_VENDOR));
     assert!(

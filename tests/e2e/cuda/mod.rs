@@ -1,6 +1,7 @@
 //! The CUDA driver. What needs no kernel to run is tested on a fake `libcuda`, and also on a real GPU
 //! where there is one.
 
+mod atomics;
 mod convergence;
 mod dialect;
 pub mod fake;

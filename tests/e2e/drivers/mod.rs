@@ -48,13 +48,14 @@ fn variant(name: &str, dir: &Path) -> PathBuf {
 pub fn samples() -> &'static Path {
     static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
     DIRECTORY.get_or_init(|| {
-        let dir = outside_build_dir().join("samples/debug");
+        let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+        let (top, dir) = (outside_build_dir(), outside_build_dir().join(&triple).join("debug"));
         // A child finds them built, and must not rewrite what its siblings have loaded.
         if !is_child() {
             let mut cargo = command(env!("CARGO"));
             cargo
                 .current_dir(repository())
-                .env("CARGO_BUILD_BUILD_DIR", outside_build_dir())
+                .env("CARGO_BUILD_BUILD_DIR", &top)
                 .env("CARGO_PROFILE_DEV_DEBUG", "false");
             cargo.args([
                 "build",
@@ -62,7 +63,7 @@ pub fn samples() -> &'static Path {
                 "--manifest-path",
                 "examples/drivers/rust/Cargo.toml",
             ]);
-            run(cargo.arg("--target-dir").arg(dir.parent().unwrap())).success();
+            run(cargo.args(["--target", &triple, "--target-dir"]).arg(top)).success();
             compile_c(
                 "examples/drivers/c/sample.c",
                 &["-Idriver-api/include"],

@@ -2,8 +2,10 @@
 
 mod devices;
 mod drivers;
+mod programs;
 mod setup;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -15,6 +17,8 @@ use crate::table;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A program or a Python interpreter that is to find Clutch [default: the system's, and python3]
+    program: Option<PathBuf>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -61,7 +65,7 @@ struct Section {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let sections = examine()?;
+    let sections = examine(arguments.program.as_deref())?;
     let findings = sections.iter().flat_map(|section| &section.findings);
     let count = |status| findings.clone().filter(|finding| finding.status == status).count();
     let (errors, warnings) = (count(Status::Error), count(Status::Warning));
@@ -74,7 +78,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn examine() -> Result<Vec<Section>> {
+fn examine(program: Option<&Path>) -> Result<Vec<Section>> {
     let sources = Sources::of_process();
     let config = Config::from_sources(&sources);
     let section = |name, findings| Section { name, findings };
@@ -95,7 +99,10 @@ fn examine() -> Result<Vec<Section>> {
     if usable {
         let (findings, found) = drivers::examine(&library, &config)?;
         sections.push(section("drivers", findings));
-        sections.extend(found.map(|found| section("devices", devices::examine(&library, &found))));
+        if let Some(found) = found {
+            sections.push(section("devices", devices::examine(&library, &found)));
+            sections.push(section("programs", programs::examine(program)));
+        }
     }
     Ok(sections)
 }

@@ -57,7 +57,7 @@ pub fn installation(library: &Path, config: &Config) -> (Vec<Finding>, bool) {
     };
     let remedy = "install an ICD loader, such as Debian's ocl-icd-libopencl1";
     let mut findings =
-        vec![loads(library, "install Clutch again"), loads("libOpenCL.so.1".as_ref(), remedy)];
+        vec![loads(library, "install Clutch again"), loads(loader::SYSTEM_LOADER.as_ref(), remedy)];
     let usable = findings.iter().all(|finding| finding.status == Status::Ok);
 
     let compiler =

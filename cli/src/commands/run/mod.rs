@@ -37,7 +37,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (program, rest) = arguments.command.split_first().context("no program given")?;
     let cannot_run = || format!("cannot run {}", program.display());
     let mut command = Command::new(program);
-    loader::select(command.args(rest), layout::library()?);
+    let (library, config) = (layout::library()?, clutch_config::Config::load());
+    command.args(rest);
+    let cache = config.path("cache.dir");
+    if cache.is_none_or(|cache| loader::select_once(&mut command, &library, cache).is_err()) {
+        loader::select(&mut command, library);
+    }
     let (variable, value) = loader::SYCL_SETTING;
     if std::env::var_os(variable).is_none() {
         command.env(variable, value);

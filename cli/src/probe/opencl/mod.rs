@@ -39,13 +39,20 @@ pub fn explain(error: anyhow::Error) -> String {
     }
 }
 
-/// The one platform that the loader was shown, and its devices.
-fn platform() -> Result<(Platform, Vec<cl_device_id>)> {
+fn platforms() -> Result<Vec<Platform>> {
     let found = get_platforms();
     let has_loader = !matches!(found, Err(ClError(DLOPEN_RUNTIME_LOAD_FAILED)));
     ensure!(has_loader, "there is no ICD loader");
-    let platform =
-        *found.unwrap_or_default().first().context("the ICD loader found no platform in it")?;
+    Ok(found.unwrap_or_default())
+}
+
+pub fn platform_names() -> Result<Vec<String>> {
+    platforms()?.iter().map(|platform| Ok(text(platform.name()?))).collect()
+}
+
+/// The one platform that the loader was shown, and its devices.
+fn platform() -> Result<(Platform, Vec<cl_device_id>)> {
+    let platform = *platforms()?.first().context("the ICD loader found no platform in it")?;
     // By the specification, "all" leaves custom devices out.
     let [mut devices, mut custom] = [CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CUSTOM]
         .map(|kind| platform.get_devices(kind).unwrap_or_default());

@@ -106,7 +106,7 @@ fn compile_one(
     if !flags.debug {
         module.strip_debug_info();
     }
-    isa.lower_lanewise(*module);
+    isa.lower(*module);
     entry::export(built.function, kernel);
     codegen::set_attributes(*module, &isa, preserve);
     passes.stage("entry")?;

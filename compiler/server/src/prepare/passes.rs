@@ -26,6 +26,8 @@ const LLVM_OPTIONS: &[&std::ffi::CStr] = &[
     c"-loop-load-elimination-scev-check-threshold=0",
     // A GPU has no library to convert 128-bit integers with.
     c"-expand-fp-convert-bits=64",
+    // Unoptimised AArch64 code would get a second instruction selector, which knows fewer vector types.
+    c"-global-isel=0",
 ];
 
 /// One module on its way to one target.

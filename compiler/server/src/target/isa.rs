@@ -19,8 +19,8 @@ pub trait Isa {
     /// The library's functions that replace built-ins on this processor.
     fn substitutes(&self) -> Vec<Substitute>;
 
-    /// Replaces the `__clutch_lanewise_*` calls of those substitutes, scalar or widened.
-    fn lower_lanewise(&self, module: Module);
+    /// Rewrites what is particular to it in a finished kernel, such as the calls of those substitutes.
+    fn lower(&self, module: Module);
 
     /// Picks 32-bit elements from two registers by variable indices, if a few instructions can.
     fn permute(&self, builder: &Builder, sources: [Value; 2], indices: Value) -> Option<Value>;

@@ -6,6 +6,7 @@
 
 mod isa;
 #[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod native;
 pub mod nvptx;
 

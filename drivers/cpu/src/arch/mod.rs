@@ -2,6 +2,7 @@
 //! defines the names below, and one line here that selects it.
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64/mod.rs")]
 mod host;
 mod relocation;
 

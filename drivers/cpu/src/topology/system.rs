@@ -54,7 +54,11 @@ pub fn greatest_of_caches(processors: &[u32], property: &str) -> u64 {
 
 /// The highest clock frequency in MHz, or 0 if the system does not say.
 pub fn clock_frequency() -> u32 {
-    let kilohertz = read("/sys/devices/system/cpu/cpu0/cpufreq", "cpuinfo_max_freq");
+    // Where cores differ, the first is a little one.
+    let policies =
+        std::fs::read_dir("/sys/devices/system/cpu/cpufreq").into_iter().flatten().flatten();
+    let limits = policies.map(|it| read(&it.path().to_string_lossy(), "cpuinfo_max_freq"));
+    let kilohertz = limits.filter_map(|text| number_after("", &text)).max();
     let current = || number_after("cpu MHz", &read("/proc", "cpuinfo"));
-    number_after("", &kilohertz).map(|it| it / 1000).or_else(current).unwrap_or(0) as u32
+    kilohertz.map(|it| it / 1000).or_else(current).unwrap_or(0) as u32
 }

@@ -1,6 +1,7 @@
 //! The host's processor: its name, and the instructions that kernels may use on it.
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
+#[cfg_attr(target_arch = "aarch64", path = "aarch64.rs")]
 mod host;
 
 use clutch_protocol::launch::Target;

@@ -1,6 +1,6 @@
 //! Uses the GPU's approximate instructions where OpenCL's error bounds allow them.
 
-use clutch_llvm::{AtomicRMWBinOp, Builder, Module, Opcode, Value, space};
+use clutch_llvm::{Builder, Module, Opcode, Value};
 use clutch_protocol::Flags;
 
 use crate::prepare::Substitute;
@@ -55,22 +55,6 @@ pub fn substitutes(flags: Flags) -> Vec<Substitute> {
         }
     }
     list
-}
-
-/// Sends atomic additions of floats, but for those in local memory, through `primitives.ll`.
-pub fn keep_denormals_in_atomics(module: Module) {
-    for atomic in module.instructions() {
-        if atomic.atomic_operation() == Some(AtomicRMWBinOp::FAdd)
-            && atomic.ty().bits() == Some(32)
-            && atomic.operand(0).ty().space() != Some(space::LOCAL)
-        {
-            let builder = Builder::before(atomic);
-            let name =
-                ["__clutch_add_ordered", "__clutch_add_relaxed"][usize::from(atomic.is_relaxed())];
-            let at = builder.convert(atomic.operand(0), module.pointer(space::GENERIC));
-            atomic.replace(builder.call_named(name, atomic.ty(), &[at, atomic.operand(1)]));
-        }
-    }
 }
 
 fn float_divisions(module: Module) -> impl Iterator<Item = Value> {

@@ -1,6 +1,7 @@
 //! The back end for NVIDIA's GPUs: from a kernel's item function to PTX.
 
 mod arithmetic;
+mod atomics;
 mod copies;
 mod cover;
 mod entry;
@@ -10,7 +11,7 @@ mod selects;
 mod sub_groups;
 mod switches;
 
-use clutch_llvm::{Access, FileType, Module, OptimizationLevel, OwnedModule, TargetMachine, space};
+use clutch_llvm::{FileType, Module, OptimizationLevel, OwnedModule, TargetMachine, space};
 use clutch_protocol::Flags;
 use clutch_protocol::launch::ENTRY_SYMBOL;
 use clutch_protocol::launch::nvptx::{CompiledKernel, PRINT_WORDS, Variant, WARP_SIZE};
@@ -57,10 +58,7 @@ pub fn compile(
     selects::replace_empty_branches(item.function);
     switches::replace_small_switches(item.function);
     arithmetic::lower_divisions(*module, flags);
-    if !flags.denorms_are_zero {
-        arithmetic::keep_denormals_in_atomics(*module);
-    }
-    narrow_atomic_scopes(*module);
+    atomics::lower(*module, flags);
     sub_groups::lower(&passes, &item)?;
     let argument_block = entry::argument_block(&item);
     let starts_early = variant.architecture >= EARLY_STARTS;
@@ -78,14 +76,6 @@ pub fn compile(
         variables,
         starts_early,
     })
-}
-
-/// The library orders all atomics for the whole system, which nothing on this device can observe.
-fn narrow_atomic_scopes(module: Module) {
-    for atomic in module.instructions().into_iter().filter(|at| at.is_atomic()) {
-        let is_local = |access: &Access| access.pointer().ty().space() == Some(space::LOCAL);
-        atomic.set_scope(if Access::of(atomic).iter().any(is_local) { "block" } else { "device" });
-    }
 }
 
 fn generate(module: &OwnedModule, kernel: &str, architecture: u32) -> Result<String> {

@@ -108,10 +108,3 @@ exchange:
 done:
   ret float %old
 }
-
-define float @__clutch_add_ordered(ptr %at, float %value) alwaysinline {
-  fence syncscope("device") seq_cst
-  %found = call float @__clutch_add_relaxed(ptr %at, float %value)
-  fence syncscope("device") acq_rel
-  ret float %found
-}

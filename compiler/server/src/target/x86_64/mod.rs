@@ -58,7 +58,7 @@ impl Isa for X86_64<'_> {
         if self.0.has("avx512vl") { lanewise::substitutes() } else { Vec::new() }
     }
 
-    fn lower_lanewise(&self, module: Module) {
+    fn lower(&self, module: Module) {
         lanewise::lower(module);
     }
 

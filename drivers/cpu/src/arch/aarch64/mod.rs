@@ -1,0 +1,6 @@
+//! The parts of the CPU driver that are written for AArch64.
+
+pub mod float_mode;
+pub mod linking;
+pub mod streaming;
+pub mod valgrind;
