@@ -1,4 +1,4 @@
-//! Bit operations that the NVPTX back end rewrites: networks of gates, and small switches.
+//! Bit operations that the NVPTX back end rewrites: networks of gates, small switches and negations.
 
 use super::fake::assembled_ptx;
 use super::hardware::on_gpu;
@@ -63,6 +63,25 @@ fn run_switches(gpu: &Session) -> Vec<u32> {
     gpu.read(&words)
 }
 
+/// The assembler reads the argument again after the loop, and would then negate it in the shift.
+fn halve_a_negation(gpu: &Session) -> i32 {
+    let source = "kernel void f(global int4 *counts, global int *out, uint n) {
+        int4 count = 1;
+        ulong k = 0;
+        do count = as_int4(as_uint4(count) + 1); while (++k <= n);
+        counts[get_global_id(0)] = count;
+        out[get_global_id(0) + (n & 3UL)] = 1 + ((int)-n >> 1);
+    }";
+    let (counts, out) = (gpu.zeros::<i32>(4), gpu.zeros::<i32>(2));
+    gpu.run(&gpu.kernel(source, "f"), &[&counts, &out, &5u32], &[1], None);
+    gpu.read(&out)[1]
+}
+
+#[test]
+fn no_negation_is_shifted() {
+    assert!(!assembled_ptx(|gpu| _ = halve_a_negation(gpu))[0].contains("neg.s32"));
+}
+
 #[test]
 fn gates_become_tables_and_switches_become_arithmetic() {
     let files = assembled_ptx(|gpu| drop((run_network(gpu, 0), run_switches(gpu))));
@@ -85,5 +104,6 @@ fn rewritten_logic_agrees_with_the_host() {
             [0x4455_6677, 0x4400_0000, 0x55_6677, 0x3440_0000],
         ];
         assert_eq!(run_switches(gpu), expected.as_flattened());
+        assert_eq!(halve_a_negation(gpu), -2);
     });
 }

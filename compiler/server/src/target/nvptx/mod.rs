@@ -7,6 +7,7 @@ mod cover;
 mod entry;
 mod ids;
 mod logic;
+mod negations;
 mod selects;
 mod sub_groups;
 mod switches;
@@ -98,6 +99,7 @@ fn generate(module: &OwnedModule, kernel: &str, architecture: u32) -> Result<Str
     passes.run("default<O3>")?;
     copies::split(**module);
     logic::map(**module);
+    negations::hide_from_shifts(**module);
     passes.stage("final")?;
     let (ptx, _) = passes.machine.emit(module, FileType::Assembly)?;
     passes.dump("code.ptx", || ptx.clone());
