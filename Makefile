@@ -104,7 +104,7 @@ check-git-url:
 	$(WITH) tests/pip-check "git+file://$(CURDIR)"
 
 test-aarch64: packages
-	@packaging/get-packages g++-aarch64-linux-gnu
+	@packaging/get-packages g++-aarch64-linux-gnu qemu-user
 	tests/aarch64-check
 
 $(DIST_VENV)/ready:

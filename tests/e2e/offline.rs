@@ -55,8 +55,19 @@ fn spirv_and_binaries_give_the_results_of_the_source() {
 fn a_binary_of_the_first_release_still_runs() {
     // Made by `clutch compile` from the source below, less its machine code. Never make it again.
     //     kernel void k(global float *out) { out[get_global_id(0)] = sqrt(out[get_global_id(0)]); }
+    check_square_roots(include_bytes!("release-0.1.bin"));
+}
+
+#[test]
+fn a_binary_runs_on_another_architecture() {
+    // Made from the same source, with their machine code.
+    check_square_roots(include_bytes!("made-on-aarch64.bin"));
+    check_square_roots(include_bytes!("made-on-x86-64.bin"));
+}
+
+fn check_square_roots(binary: &[u8]) {
     let cpu = Session::cpu();
-    let program = cpu.from_binary(include_bytes!("release-0.1.bin")).unwrap();
+    let program = cpu.from_binary(binary).unwrap();
     cpu.build_program(&program, "").unwrap();
     let out = cpu.buffer(&[4.0f32, 9.0]);
     cpu.run(&program.kernel("k"), &[&out], &[2], None);
