@@ -108,6 +108,16 @@ impl Config {
         })
     }
 
+    /// The seconds that a driver's trial may take.
+    pub fn driver_timeout(&self) -> u64 {
+        self.number("drivers.timeout").unwrap_or(10)
+    }
+
+    /// The directory that holds the verdicts of those trials.
+    pub fn verdict_dir(&self) -> Option<PathBuf> {
+        Some(self.path("cache.dir")?.join("clutch-verdicts"))
+    }
+
     /// Every setting that has a value, by key. A third-party driver's variables are not among them,
     /// since a variable's name does not tell its key.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Entry)> {

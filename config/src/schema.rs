@@ -42,6 +42,11 @@ pub const SETTINGS: &[Setting] = &[
     setting("platform.vendor", Kind::Text, "Vendor that the platform reports"),
     setting("drivers.path", Kind::Paths, "Directories searched for libclutch_*.so"),
     setting("drivers.only", Kind::Names, "Load only the drivers of these names"),
+    setting(
+        "drivers.timeout",
+        Kind::Count,
+        "Seconds that a new driver may take to list its devices",
+    ),
     setting("devices.order", Kind::Names, "Patterns; devices that match come first, in this order"),
     setting("devices.only", Kind::Names, "Patterns; show only the devices that match"),
     setting("devices.hide", Kind::Names, "Patterns; hide the devices that match"),

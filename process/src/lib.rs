@@ -1,4 +1,4 @@
-//! What a library must get right in someone else's process: threads, signal masks, fork and exit.
+//! What a library must get right in someone else's process: threads, children, fork and exit.
 //!
 //! Each shared library that links this crate has its own copy of its state, and must never be
 //! unloaded.
@@ -6,6 +6,7 @@
 pub mod exit;
 pub mod fork;
 pub mod service;
+pub mod spawn;
 pub mod thread;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -1,5 +1,6 @@
 // The C sample driver with one change, which -DVARIANT=name selects. The driver has that name.
 
+#define _DEFAULT_SOURCE
 #define clutch_driver_entry sample_entry
 #include "../../examples/drivers/c/sample.c"
 #undef clutch_driver_entry
@@ -7,6 +8,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define QUOTED(name) #name
 #define NAME_OF(name) QUOTED(name)
@@ -15,6 +17,15 @@
 static clutch_status refuse_to_start(const clutch_host_table *table, clutch_driver_handle *driver) {
     host = table;
     return fail(CL_DEVICE_NOT_AVAILABLE, "the board is unplugged");
+}
+
+static clutch_status exit_at_start(const clutch_host_table *table, clutch_driver_handle *driver) {
+    exit(0);
+}
+
+static clutch_status list_for_ever(clutch_driver_handle driver, clutch_sink sink) {
+    while (pause()) continue;
+    return CL_SUCCESS;
 }
 
 static clutch_status variant_query(clutch_driver_handle driver, clutch_device_handle device,
@@ -95,6 +106,9 @@ const clutch_driver_table *clutch_driver_entry(const clutch_host_table *table, u
     driver.table.name = NAME_OF(VARIANT);
     driver.table.device_query = variant_query;
     driver.table.submit = IS("incomplete") ? NULL : variant_submit;
+    if (IS("fatal")) raise(SIGSEGV);
+    if (IS("exiting")) driver.table.start = exit_at_start;
+    if (IS("hanging")) driver.table.devices = list_for_ever;
     if (IS("future")) driver.table.abi_version++;
     if (IS("failing")) driver.table.start = refuse_to_start;
     if (IS("translating")) {

@@ -139,21 +139,6 @@ fn doctor_names_each_bad_file_and_setting() {
 }
 
 #[test]
-fn doctor_names_a_driver_that_takes_the_process_down() {
-    let dir = scratch_dir();
-    let (source, driver) = (dir.path().join("exit.c"), dir.path().join("libclutch_exit.so"));
-    fs::write(&source, "void _exit(int); __attribute__((constructor)) void f(void) { _exit(9); }")
-        .unwrap();
-    run(command("cc").args(["-shared", "-fPIC", "-o"]).args([&driver, &source])).success();
-
-    let mut doctor = clutch(&["doctor", "--json"]);
-    doctor.env_remove("CLUTCH_DRIVERS_ONLY").env("CLUTCH_DRIVER_PATH", with_cpu_driver(dir.path()));
-    let blame =
-        format!("{}: with this driver alone, its process ended (exit status: 9)", driver.display());
-    assert_eq!(errors_of(&mut doctor)[1..], [blame]);
-}
-
-#[test]
 fn doctor_finds_a_broken_compiler_behind_a_warm_cache() {
     assert_eq!(errors_of(&mut clutch(&["doctor", "--json"])), [""; 0]);
     let errors = errors_of(clutch(&["doctor", "--json"]).env("CLUTCH_COMPILER_PATH", "/bin/false"));

@@ -27,6 +27,11 @@ enum Action {
     Clear,
 }
 
+/// Has every third-party driver tried again.
+pub fn forget_verdicts(config: &Config) -> std::io::Result<()> {
+    config.verdict_dir().filter(|dir| dir.exists()).map_or(Ok(()), std::fs::remove_dir_all)
+}
+
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let config = Config::load();
     for problem in config.problems() {
@@ -37,7 +42,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let limit = config.number("cache.size").unwrap_or(cache::DEFAULT_SIZE);
     let (usage, verb) = match arguments.action {
         Action::Show => (cache::usage(dir), "read"),
-        Action::Clear => (cache::clear(dir), "clear"),
+        Action::Clear => (forget_verdicts(&config).and_then(|()| cache::clear(dir)), "clear"),
     };
     let dir = dir.display().to_string();
     let cache::Usage { entries, bytes } = usage.with_context(|| format!("cannot {verb} {dir}"))?;

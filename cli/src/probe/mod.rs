@@ -17,6 +17,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use clutch_compiler_client::Input;
 use serde::de::DeserializeOwned;
+use wait_timeout::ChildExt;
 
 pub use opencl::text;
 pub use protocol::{Argument, Device, Launch, Platform, Script, Step};
@@ -57,6 +58,12 @@ impl Probe {
         Ok(Self { process: command.spawn().context("cannot start a second clutch")?, socket })
     }
 
+    /// Gives each answer this long, in place of the usual two minutes.
+    pub fn within(self, limit: Duration) -> Result<Self> {
+        self.socket.set_read_timeout(Some(limit))?;
+        Ok(self)
+    }
+
     pub fn platform_names(&mut self) -> Result<Vec<String>> {
         self.ask(&Request::PlatformNames)
     }
@@ -91,7 +98,9 @@ impl Probe {
         match sent.and_then(|()| protocol::receive::<Result<T, String>>(&mut self.socket)) {
             Ok(answer) => answer.map_err(|message| anyhow!(message)),
             Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                bail!("no answer within {} seconds", TIME_LIMIT.as_secs())
+                let limit = self.socket.read_timeout()?.unwrap_or_default();
+                let _ = self.process.kill();
+                bail!("no answer within {} seconds", limit.as_secs())
             }
             Err(_) => bail!("its process ended ({})", self.process.wait()?),
         }
@@ -105,6 +114,7 @@ impl Drop for Probe {
         let _ = self.socket.set_read_timeout(Some(TIME_TO_EXIT));
         let _ = self.socket.read(&mut [0]);
         let _ = self.process.kill();
-        let _ = self.process.wait();
+        // One that is stuck in a kernel driver cannot even be killed.
+        let _ = self.process.wait_timeout(TIME_TO_EXIT);
     }
 }

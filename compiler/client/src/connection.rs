@@ -2,12 +2,12 @@
 
 use crate::limits::MESSAGE_BYTES;
 use crate::message::{self, Answer, FrameKind, Message};
-use crate::{Error, ErrorKind, Result, spawn};
+use crate::{Error, ErrorKind, Result};
+use clutch_process::spawn;
 use crossbeam_utils::atomic::AtomicCell;
 use std::io::{self, Read};
 use std::mem::{ManuallyDrop, MaybeUninit};
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
-use std::os::unix::net::UnixStream;
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::path::Path;
 
 const IDLE_CONNECTIONS: usize = 8;
@@ -49,26 +49,18 @@ fn identity(descriptor: RawFd) -> Option<(u64, u64)> {
     }
 }
 
-/// Moves a descriptor off 0 to 2, where an application that closed those might still print.
-pub fn above_standard(descriptor: OwnedFd) -> io::Result<OwnedFd> {
-    if descriptor.as_raw_fd() > libc::STDERR_FILENO {
-        return Ok(descriptor);
-    }
-    // SAFETY: the descriptor is open, and a successful duplicate is new and ours.
-    match unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 3) } {
-        -1 => Err(io::Error::last_os_error()),
-        // SAFETY: as above.
-        moved => Ok(unsafe { OwnedFd::from_raw_fd(moved) }),
-    }
+/// What the compiler needs of the environment. The rest, such as `LD_PRELOAD` or `CPATH`, is the
+/// application's business, and must not shape a cached result.
+fn is_for_compiler(variable: &[u8]) -> bool {
+    variable == b"LD_LIBRARY_PATH" || variable.starts_with(b"CLUTCH_")
 }
 
 impl Connection {
     pub fn start(executable: &Path, silent_seconds: u32) -> Result<Self> {
         let start = || -> io::Result<Self> {
-            let (ours, theirs) = UnixStream::pair()?;
-            let ours = above_standard(ours.into())?;
-            let theirs = above_standard(theirs.into())?;
-            let server = spawn::detached(executable, &message::serve_argument(), theirs.as_fd())?;
+            let argument = message::serve_argument();
+            let (ours, server) =
+                spawn::detached(&[executable.as_ref(), argument.as_ref()], is_for_compiler)?;
             let identity = identity(ours.as_raw_fd());
             let owner = std::process::id();
             Ok(Self { socket: ManuallyDrop::new(ours), identity, owner, server, silent_seconds })

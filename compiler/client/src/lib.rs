@@ -21,10 +21,8 @@ mod connection;
 pub mod options;
 mod program;
 mod settings;
-mod spawn;
 
 pub use clutch_protocol::*;
 pub use compiler::Compiler;
 pub use program::{Program, ProgramKind};
 pub use settings::{EXECUTABLE, Settings};
-pub use spawn::descriptor_bound;

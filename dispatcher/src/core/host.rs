@@ -11,17 +11,20 @@ use tracing::Level;
 
 use super::device::Device;
 use super::schedule;
-use crate::registry::{self, Name};
+use crate::registry::{self, Identity};
 use crate::settings;
 
 /// Each driver has its own, since its handles may equal another's.
 pub struct Services {
-    pub driver: Name,
+    driver: Arc<Identity>,
 }
 
 impl Services {
+    pub fn new(driver: Arc<Identity>) -> Self {
+        Self { driver }
+    }
     fn device(&self, handle: abi::DeviceHandle) -> Option<Arc<Device>> {
-        Device::find(self.driver.get()?, handle)
+        Device::find(self.driver.name.get()?, handle)
     }
 }
 
@@ -29,10 +32,14 @@ impl host::Services for Services {
     fn log_level(&self) -> u32 {
         let levels = [Level::ERROR, Level::WARN, Level::INFO, Level::DEBUG, Level::TRACE];
         let most = tracing::level_filters::LevelFilter::current();
-        levels.iter().filter(|&level| *level <= most).count() as u32
+        // Warnings are always kept, for `clutch doctor`.
+        (levels.iter().filter(|&level| *level <= most).count() as u32).max(abi::LOG_WARN)
     }
 
     fn log(&self, level: u32, message: &str) {
+        if level <= abi::LOG_WARN {
+            self.driver.warned(message);
+        }
         match level {
             abi::LOG_ERROR => tracing::error!(target: "driver", "{message}"),
             abi::LOG_WARN => tracing::warn!(target: "driver", "{message}"),

@@ -64,7 +64,7 @@ impl Platform {
         }
         let loaded = self.loaded.get_or_init(|| {
             let registry =
-                Registry::load(settings::config(), |driver| host::table(Services { driver }));
+                Registry::load(settings::config(), |driver| host::table(Services::new(driver)));
             Loaded { devices: registry.files.iter().map(|_| OnceCell::new()).collect(), registry }
         });
         let files = loaded.registry.files.iter().zip(&loaded.devices);

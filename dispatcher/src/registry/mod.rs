@@ -4,8 +4,9 @@ mod checked;
 mod report;
 mod search;
 mod selection;
+mod trial;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clutch_config::Config;
@@ -19,6 +20,7 @@ pub use checked::CheckedDevice;
 use report::{DeviceReport, DirectoryReport, FileReport, Report, Status};
 pub use search::own_directory;
 pub use selection::{poses_as_gpu, rank};
+use trial::Trial;
 
 pub struct Registry {
     directories: Vec<DirectoryReport>,
@@ -33,18 +35,48 @@ pub struct DriverFile {
     /// The driver, from when it has passed the checks until it is started.
     library: Lock<Option<Library>>,
     report: Lock<FileReport>,
+    identity: Arc<Identity>,
 }
 
-/// The name of a driver, once it is known.
-pub type Name = Arc<OnceCell<String>>;
+/// What the host's table knows of the driver that it serves.
+pub struct Identity {
+    pub name: OnceCell<String>,
+    /// The first that it logged.
+    warnings: Lock<Vec<String>>,
+}
+
+impl Identity {
+    pub fn new() -> Arc<Self> {
+        Arc::new(Self { name: OnceCell::new(), warnings: Lock::new(Vec::new()) })
+    }
+
+    /// Keeps a warning for the report.
+    pub fn warned(&self, message: &str) {
+        const MOST_WARNINGS: usize = 16;
+        let mut warnings = self.warnings.lock();
+        if warnings.len() < MOST_WARNINGS {
+            warnings.push(message.to_owned());
+        }
+    }
+}
 
 impl Registry {
     /// Loads the files, and starts no driver. `table` gives the host's table for one driver.
-    pub fn load(config: &Config, table: impl Fn(Name) -> &'static HostTable) -> Self {
+    pub fn load(config: &Config, table: impl Fn(Arc<Identity>) -> &'static HostTable) -> Self {
         let mut registry = Self { directories: Vec::new(), files: Vec::new() };
-        for path in search::files(config, &mut registry.directories) {
+        let screened = |path: PathBuf| {
             let mut report = FileReport::new(&path);
-            let library = registry.open(&path, config, &table, &mut report);
+            let trial = screen(&path, config, &mut report).map(|()| Trial::start(&path, config));
+            (path, report, trial)
+        };
+        // All trials start before any is waited for, so that their time limits do not add up.
+        let files = search::files(config, &mut registry.directories);
+        for (path, mut report, trial) in files.into_iter().map(screened).collect::<Vec<_>>() {
+            let identity = Identity::new();
+            let library = trial.and_then(|trial| {
+                judge(trial, &identity, &mut report)?;
+                registry.open(&path, table(identity.clone()), &identity, &mut report)
+            });
             let device_types =
                 library.as_ref().map_or(0, |library| match library.table().device_types {
                     0 => CL_DEVICE_TYPE_ALL,
@@ -52,7 +84,7 @@ impl Registry {
                     types => types,
                 });
             let (library, report) = (Lock::new(library), Lock::new(report));
-            registry.files.push(DriverFile { device_types, library, report });
+            registry.files.push(DriverFile { device_types, library, report, identity });
         }
         registry
     }
@@ -60,25 +92,15 @@ impl Registry {
     fn open(
         &self,
         path: &Path,
-        config: &Config,
-        table: impl Fn(Name) -> &'static HostTable,
+        table: &'static HostTable,
+        identity: &Identity,
         report: &mut FileReport,
     ) -> Option<Library> {
-        let name = search::driver_name(path);
-        if !config.driver_enabled(name) {
-            report.status = Status::Disabled;
-            let reason = format!("the configuration turns the driver {name} off");
-            return report.skip(reason, "to use it, set its `enabled` key to true");
-        }
-        if let Some(reason) = search::distrust(path) {
-            return report.skip(reason, "take that permission away with `chmod o-w`");
-        }
-        let known_as = Name::default();
-        let library = match Library::open(path, table(known_as.clone())) {
+        let library = match Library::open(path, table) {
             Ok(library) => library,
             Err(refusal) => return report.skip(refusal.to_string(), remedy(&refusal)),
         };
-        let name = known_as.get_or_init(|| library.name().to_owned());
+        let name = identity.name.get_or_init(|| library.name().to_owned());
         report.driver = Some(name.clone());
         let mut earlier = self.files.iter().map(|file| file.report.lock());
         match earlier.find(|earlier| earlier.driver == report.driver) {
@@ -92,9 +114,44 @@ impl Registry {
 
     /// All that was looked at, as JSON.
     pub fn report(&self) -> String {
-        let files = self.files.iter().map(|file| file.report.lock().clone()).collect();
+        let report = |file: &DriverFile| FileReport {
+            warnings: file.identity.warnings.lock().clone(),
+            ..file.report.lock().clone()
+        };
+        let files = self.files.iter().map(report).collect();
         serde_json::to_string(&Report { directories: &self.directories, files }).unwrap_or_default()
     }
+}
+
+/// Leaves out a file whose code must not run at all.
+fn screen(path: &Path, config: &Config, report: &mut FileReport) -> Option<()> {
+    let name = search::driver_name(path);
+    if !config.driver_enabled(name) {
+        report.status = Status::Disabled;
+        let reason = format!("the configuration turns the driver {name} off");
+        return report.skip(reason, "to use it, set its `enabled` key to true");
+    }
+    match search::distrust(path) {
+        Some(reason) => report.skip(reason, "take that permission away with `chmod o-w`"),
+        None => Some(()),
+    }
+}
+
+/// Leaves out a driver that failed its trial. Where no process can be started, it is trusted.
+fn judge(trial: Trial, identity: &Identity, report: &mut FileReport) -> Option<()> {
+    match trial.verdict() {
+        Ok(None) => {}
+        Ok(Some(fault)) => {
+            let remedy = "remove it, or turn it off in the configuration; if it is only slow, \
+                raise drivers.timeout. `clutch doctor` tries it again";
+            return report.skip(fault, remedy);
+        }
+        Err(why) => {
+            tracing::warn!("{} is loaded without a trial: {why}", report.path);
+            identity.warned(&format!("it is loaded without a trial: {why}"));
+        }
+    }
+    Some(())
 }
 
 fn remedy(refusal: &Refusal) -> &'static str {

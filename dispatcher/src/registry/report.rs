@@ -24,6 +24,8 @@ pub struct FileReport {
     pub reason: Option<String>,
     pub remedy: Option<&'static str>,
     pub devices: Vec<DeviceReport>,
+    /// What the driver has logged as a warning or an error.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize)]

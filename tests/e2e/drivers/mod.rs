@@ -5,6 +5,7 @@ mod check_driver;
 mod loading;
 mod model;
 mod random;
+mod trial;
 mod tutorial;
 
 use std::ffi::{CString, OsString};

@@ -1,6 +1,8 @@
 //! The platform's own account of its search for drivers.
 
 use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clutch_config::Config;
@@ -28,6 +30,7 @@ struct File {
     reason: Option<String>,
     remedy: Option<String>,
     devices: Vec<FoundDevice>,
+    warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -47,13 +50,17 @@ impl Report {
 
 /// Gives the findings about drivers, and the devices if the platform started.
 pub fn examine(library: &Path, config: &Config) -> Result<(Vec<Finding>, Option<Vec<Device>>)> {
-    let platform = match Probe::start(library, &[])?.platform() {
+    // A driver may have been mended, or broken, without a change to its own file. A cache that
+    // cannot be changed has a finding of its own.
+    let _ = crate::commands::cache::forget_verdicts(config);
+    let limit = Duration::from_secs(config.driver_timeout().saturating_mul(2).saturating_add(5));
+    let platform = match Probe::start(library, &[])?.within(limit)?.platform() {
         Ok(platform) => platform,
         Err(why) => {
             let remedy = "see below for a driver at fault; CLUTCH_LOG=debug shows each step";
             let mut findings =
                 vec![error("the platform does not start", format!("{why:#}"), remedy)];
-            findings.extend(culprits(library).unwrap_or_default());
+            findings.extend(culprits(library, config).unwrap_or_default());
             return Ok((findings, None));
         }
     };
@@ -95,6 +102,8 @@ fn of_directory(Directory { path, skipped }: Directory) -> Finding {
 
 fn of_file(file: File) -> Vec<Finding> {
     let reason = file.reason.unwrap_or_default();
+    let remedy = "see the driver's settings in `clutch config`";
+    let warnings: Vec<_> = file.warnings.iter().map(|it| warning(&file.path, it, remedy)).collect();
     let finding = match (file.status.as_str(), file.devices.len()) {
         ("loaded", 0) => Status::Note.of(file.path, "loaded, and has no device here"),
         ("loaded", 1) => Status::Ok.of(file.path, "loaded, with 1 device"),
@@ -106,22 +115,26 @@ fn of_file(file: File) -> Vec<Finding> {
     let hidden = hidden.map(|device| {
         Status::Note.of(device.name, format!("hidden: {}", device.reason.unwrap_or_default()))
     });
-    [finding].into_iter().chain(hidden).collect()
+    [finding].into_iter().chain(warnings).chain(hidden).collect()
 }
 
-/// Loads the drivers one at a time, to find those that take the process down.
-fn culprits(library: &Path) -> Result<Vec<Finding>> {
-    let with_only =
-        |name: &str| Probe::start(library, &[("CLUTCH_DRIVERS_ONLY", name)])?.platform();
+/// Tries each driver alone. That covers our own, which the platform loads without a trial.
+fn culprits(library: &Path, config: &Config) -> Result<Vec<Finding>> {
     // No driver can be called "/", so this lists every file and loads none.
-    let files = Report::of(&with_only("/")?)?.files;
-    let blame = |file: File| {
-        let name = driver_name(&file)?;
-        let why = with_only(name).err()?;
-        let remedy = format!(
-            "remove it, or set {name}.enabled = false; `clutch check-driver` tests it further"
-        );
-        Some(error(file.path, format!("with this driver alone, {why:#}"), &remedy))
+    let listing = Probe::start(library, &[("CLUTCH_DRIVERS_ONLY", "/")])?.platform()?;
+    let mut trials = Vec::new();
+    for file in Report::of(&listing)?.files {
+        if driver_name(&file).is_some_and(|name| config.driver_enabled(name)) {
+            let mut trial = Command::new(library.with_file_name("clutch-trial"));
+            trial.args([&file.path, &config.driver_timeout().to_string()]).stderr(Stdio::piped());
+            trials.push((trial.spawn()?, file));
+        }
+    }
+    let blame = |(trial, file): (std::process::Child, File)| {
+        let verdict = String::from_utf8(trial.wait_with_output().ok()?.stderr).ok()?;
+        let fault = verdict.lines().last()?.strip_prefix("failed: ")?;
+        let remedy = format!("set {}.enabled = false", driver_name(&file)?);
+        Some(error(file.path, fault, &remedy))
     };
-    Ok(files.into_iter().filter_map(blame).collect())
+    Ok(trials.into_iter().filter_map(blame).collect())
 }

@@ -12,8 +12,8 @@ mod upkeep;
 pub(crate) use entry::Key;
 pub use upkeep::{Usage, clear, commit, usage};
 
-use crate::connection::above_standard;
 use crate::message::Answer;
+use clutch_process::spawn::above_standard;
 use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, OpenOptionsExt};

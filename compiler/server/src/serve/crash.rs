@@ -1,6 +1,6 @@
 //! Turns every way that the process can die into a message for the client.
 
-use clutch_compiler_client::descriptor_bound;
+use clutch_process::spawn::descriptor_bound;
 use clutch_protocol::message::{FrameKind, frame_header};
 use libc::{STDERR_FILENO, STDIN_FILENO, STDOUT_FILENO, c_int};
 

@@ -58,7 +58,7 @@ pub fn device(manner: Manner) -> Arc<Device> {
         -> *const abi::DriverTable;
     }
     let devices = DEVICES.get_or_init(|| {
-        let services = host::table(Services { driver: Default::default() });
+        let services = host::table(Services::new(crate::registry::Identity::new()));
         // SAFETY: `export_driver!` defines the entry.
         let library = unsafe { host::Library::from_entry(clutch_driver_entry, services) };
         library.unwrap().start().unwrap().devices().unwrap()

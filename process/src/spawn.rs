@@ -1,4 +1,4 @@
-//! Starts the compiler's process so that the application never sees it as a child.
+//! Starts a program so that the application never sees it as a child.
 //!
 //! An ordinary child would raise SIGCHLD and be found by the application's `wait`. So a go-between,
 //! cloned without an exit signal, starts the program and ends, and the system adopts the orphan.
@@ -6,20 +6,20 @@
 //! stays to be its parent. It shares our memory, so no page table is copied and no `pthread_atfork`
 //! handler runs.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::io::{self, Read};
 use std::mem::MaybeUninit;
 use std::ops::Range;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::path::Path;
+use std::os::unix::net::UnixStream;
 use std::ptr;
 
 const STACK_BYTES: usize = 256 << 10;
 
 /// What the go-between reads.
 struct Spawn {
-    arguments: [*mut c_char; 3],
+    arguments: Vec<*mut c_char>,
     environment: Vec<*mut c_char>,
     actions: libc::posix_spawn_file_actions_t,
     attributes: libc::posix_spawnattr_t,
@@ -89,14 +89,9 @@ extern "C" fn go_between(spawn: *mut c_void) -> c_int {
     0
 }
 
-/// What the compiler needs of the environment. The rest, such as `LD_PRELOAD` or `CPATH`, is the
-/// application's business, and must not shape a cached result.
-fn environment() -> Vec<CString> {
-    if clutch_process::is_privileged() {
-        return Vec::new();
-    }
+fn environment(passes: fn(&[u8]) -> bool) -> Vec<CString> {
     std::env::vars_os()
-        .filter(|(name, _)| name == "LD_LIBRARY_PATH" || name.as_bytes().starts_with(b"CLUTCH_"))
+        .filter(|(name, _)| passes(name.as_bytes()) && !crate::is_privileged())
         .filter_map(|(name, value)| {
             CString::new([name.into_vec(), b"=".into(), value.into_vec()].concat()).ok()
         })
@@ -119,12 +114,29 @@ fn adopts_orphans() -> bool {
     is_subreaper != 0 || std::process::id() == 1
 }
 
-/// Runs `program argument` in a session of its own, with `socket` as its standard input and error.
-pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Result<Detached> {
-    let program = CString::new(program.as_os_str().as_bytes())?;
-    let argument = CString::new(argument)?;
-    let environment = environment();
-    let pointers = environment.iter().map(|entry| entry.as_ptr().cast_mut());
+/// Moves a descriptor off 0 to 2, where an application that closed those might still print.
+pub fn above_standard(descriptor: OwnedFd) -> io::Result<OwnedFd> {
+    if descriptor.as_raw_fd() > libc::STDERR_FILENO {
+        return Ok(descriptor);
+    }
+    // SAFETY: the descriptor is open, and a successful duplicate is new and ours.
+    match unsafe { libc::fcntl(descriptor.as_raw_fd(), libc::F_DUPFD_CLOEXEC, 3) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: as above.
+        moved => Ok(unsafe { OwnedFd::from_raw_fd(moved) }),
+    }
+}
+
+/// Runs a program's path and arguments in a session of its own, with the variables whose name
+/// `passes`. Gives the socket whose other end is its standard input and error.
+pub fn detached(command: &[&OsStr], passes: fn(&[u8]) -> bool) -> io::Result<(OwnedFd, Detached)> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let (ours, socket) = (above_standard(ours.into())?, above_standard(theirs.into())?);
+    let command = command.iter().map(|word| CString::new(word.as_bytes()));
+    let (command, environment) = (command.collect::<Result<Vec<_>, _>>()?, environment(passes));
+    let pointers = |strings: &[CString]| {
+        strings.iter().map(|it| it.as_ptr().cast_mut()).chain([ptr::null_mut()]).collect()
+    };
     let (mut reader, writer) = io::pipe()?;
     let mut stack = Vec::<u128>::with_capacity(STACK_BYTES / 16);
     let stays = adopts_orphans();
@@ -133,8 +145,8 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
     // until it has ended. It starts with all signals blocked, so no handler runs on that stack.
     unsafe {
         let mut spawn = Spawn {
-            arguments: [program.as_ptr().cast_mut(), argument.as_ptr().cast_mut(), ptr::null_mut()],
-            environment: pointers.chain([ptr::null_mut()]).collect(),
+            arguments: pointers(&command),
+            environment: pointers(&environment),
             actions: MaybeUninit::zeroed().assume_init(),
             attributes: MaybeUninit::zeroed().assume_init(),
             report: writer.as_raw_fd(),
@@ -163,7 +175,7 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
         let mut start = |flags| __clone(go_between, top, flags, (&raw mut spawn).cast());
         let passing = libc::CLONE_VM | libc::CLONE_VFORK;
         let mut outcome = [0; size_of::<libc::pid_t>()];
-        let (started, reported) = clutch_process::thread::with_signals_blocked(&[], || {
+        let (started, reported) = crate::thread::with_signals_blocked(&[], || {
             let mut pid = start(if stays { libc::CLONE_VM } else { passing });
             if pid < 0 && *libc::__errno_location() == libc::EINVAL {
                 // qemu-user starts no process that has no exit signal.
@@ -180,7 +192,7 @@ pub fn detached(program: &Path, argument: &str, socket: BorrowedFd) -> io::Resul
         reported?;
         match libc::pid_t::from_ne_bytes(outcome) {
             error @ ..0 => Err(io::Error::from_raw_os_error(-error)),
-            pid => Ok(Detached { pid, _parent: stays.then_some(parent) }),
+            pid => Ok((ours, Detached { pid, _parent: stays.then_some(parent) })),
         }
     }
 }
