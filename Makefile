@@ -60,6 +60,7 @@ lint: test-packages $(VENV)/ready
 	$(CARGO) fmt --all --check
 	$(CARGO) fmt --check --manifest-path examples/rust/Cargo.toml
 	$(CARGO) fmt --check --manifest-path examples/drivers/rust/Cargo.toml
+	$(CARGO) fmt --check --manifest-path examples/drivers/accelerator/Cargo.toml
 	$(WITH) $(CARGO) clippy --locked --all-targets -- -D warnings
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check

@@ -189,6 +189,22 @@ extern "C" {
 // Host memory that the device copies from and to at full speed. A driver may refuse it.
 #define CLUTCH_SHARED_STAGING 7
 
+// The host loads the code into this process, and `clutch_compiler_table.run` runs it.
+#define CLUTCH_FORM_LOADED 1
+
+// A relocatable, position-independent ELF object for the host's architecture.
+#define CLUTCH_FORM_OBJECT 2
+
+// Bitcode of LLVM 22 for `spir64`, for a back end of the driver's own. Its address spaces must all
+// be one flat, little-endian space of 64 bits.
+#define CLUTCH_FORM_BITCODE 3
+
+// The alignment of a launch's arguments, local memory and scratch memory.
+#define CLUTCH_WORKER_ALIGNMENT 128
+
+// Local memory needs so many readable bytes before and after it.
+#define CLUTCH_WORKER_PADDING 1024
+
 // 0 for success, or a negative OpenCL error code.
 typedef int32_t clutch_status;
 
@@ -564,6 +580,9 @@ typedef struct {
                     uint32_t target,
                     clutch_sink output,
                     clutch_sink log);
+  // Returns the table of a service, which lives as long as the process, or null. There is one:
+  // `compiler`, version 1, a `clutch_compiler_table`. The first release's table ends before this entry.
+  const void *(*service)(void *state, clutch_bytes name, uint32_t version);
 } clutch_host_table;
 
 // A borrowed array. `data` may be null if `count` is 0.
@@ -880,6 +899,218 @@ typedef struct {
                  uint64_t *address,
                  uint64_t *length);
 } clutch_program_variable_table;
+
+// What a compiler is to compile for.
+typedef struct {
+  // The size of this struct.
+  size_t size;
+  // The `CLUTCH_FORM_` of kernels' code.
+  uint32_t form;
+  // The work-groups that run at once. It is `CL_DEVICE_MAX_COMPUTE_UNITS`; 0 means 1.
+  uint32_t compute_units;
+  // Words, separated by spaces. Each extension and feature of OpenCL C whose name holds one is
+  // left out, so `fp64 subgroup` leaves out all of double precision and of sub-groups. Images,
+  // pipes, enqueueing and clocks are always left out.
+  clutch_bytes without;
+  // For `CLUTCH_FORM_OBJECT`, the instructions to use, as LLVM spells them: `+avx2,+fma`. Empty means
+  // those of the processor that this runs on.
+  clutch_bytes features;
+} clutch_compiler_request;
+
+// Work-groups of one size. A launch is one box, or up to eight if its work-groups are not uniform.
+// A driver needs only `group_count`, and passes the rest on.
+typedef struct {
+  // 1 to 3.
+  uint64_t dimensions;
+  // The launch's first global id.
+  uint64_t global_offset[3];
+  // The launch's size.
+  uint64_t global_size[3];
+  // The size of the launch's whole work-groups.
+  uint64_t enqueued_local_size[3];
+  // The work-groups of the launch.
+  uint64_t launch_groups[3];
+  // The size of this box's work-groups.
+  uint64_t local_size[3];
+  // The id of this box's first work-group.
+  uint64_t first_group[3];
+  // The work-groups of this box.
+  uint64_t group_count[3];
+} clutch_group_box;
+
+// The functions by which a kernel's code calls the driver.
+typedef struct {
+  // Zero.
+  size_t reserved[4];
+  // Takes one call of `printf`, for `clutch_compiler_table.format`. `worker` is the `clutch_worker` that the
+  // code was given. Returns 0, or -1 on failure.
+  int32_t (*print)(const void *worker, const uint64_t *record, uint64_t words);
+} clutch_imports;
+
+// What one thread needs to run a kernel's code. All its addresses are the device's.
+typedef struct {
+  // The bytes of `clutch_dispatch.arguments`, aligned to `CLUTCH_WORKER_ALIGNMENT`.
+  const void *arguments;
+  // One of `clutch_dispatch.boxes`.
+  const clutch_group_box *group_box;
+  // `local_size` bytes of this thread's own, aligned, with `CLUTCH_WORKER_PADDING` on both sides.
+  void *local;
+  // `clutch_dispatch.local_size`.
+  uint64_t local_size;
+  // `clutch_dispatch.scratch_size` bytes of this thread's own, aligned.
+  void *scratch;
+  // The program's block of variables, or null if `clutch_code.variables_size` is 0.
+  void *variables;
+  // For `printf`.
+  const clutch_imports *imports;
+  // Zero.
+  uint64_t reserved[2];
+  // The driver's own.
+  void *driver;
+} clutch_worker;
+
+// The type of `__clutch_entry`, the one global symbol of a kernel's code. It runs the work-groups
+// from `first` up to `end` of the worker's box, with their barriers. The floating-point unit must
+// round to nearest, keep denormals and not trap.
+typedef void (*clutch_groups_function)(const clutch_worker *worker, uint64_t first, uint64_t end);
+
+// A kernel's code, for any launch, with OpenCL's built-in functions linked in. Its undefined symbols
+// are the helpers that LLVM calls: `memcpy` and its kin, and those of libm and libgcc.
+typedef struct {
+  // The size of this struct.
+  size_t size;
+  // The object or the bitcode.
+  clutch_bytes bytes;
+  // The stack that a call of an object needs, apart from `clutch_imports.print`.
+  uint64_t stack_size;
+  // The size of the block of variables at program scope, or 0 if this kernel uses none. All
+  // kernels of a program share one block.
+  uint64_t variables_size;
+  // Its alignment.
+  uint64_t variables_alignment;
+} clutch_code;
+
+// A borrowed array. `data` may be null if `count` is 0.
+typedef struct {
+  // The first element.
+  const clutch_group_box *data;
+  // The number of elements.
+  size_t count;
+} clutch_slice_group_box;
+
+// A launch that is ready to run. It holds a copy of the arguments, and does not need its kernel.
+typedef struct {
+  // The size of this struct.
+  size_t size;
+  // The work-groups of all boxes.
+  uint64_t groups;
+  // Where those are.
+  clutch_slice_group_box boxes;
+  // The packed arguments, aligned to `CLUTCH_WORKER_ALIGNMENT`.
+  clutch_bytes arguments;
+  // The local memory of one work-group.
+  uint64_t local_size;
+  // The scratch memory of one thread, where private values wait at barriers.
+  uint64_t scratch_size;
+} clutch_dispatch;
+
+// A borrowed array. `data` may be null if `count` is 0.
+typedef struct {
+  // The first element.
+  const uint64_t *data;
+  // The number of elements.
+  size_t count;
+} clutch_slice_u64;
+
+// The service `compiler`, version 1.
+//
+// The entries from `device_query` to `kernel_release` have the types and the contracts of those in
+// `clutch_driver_table`, with the compiler as `driver`. They do not look at a context or a device. So a driver
+// either passes its own calls on, or gives the compiler as its handle and puts them in its table.
+//
+// An entry that fails has called `explain`. Any thread may call any entry at any time.
+typedef struct {
+  // The size of this struct.
+  size_t size;
+  // Makes a compiler, which lives as long as the process. This starts nothing, and is quick.
+  clutch_status (*create)(const clutch_host_table *host, const clutch_compiler_request *request, clutch_driver_handle *compiler);
+  // Writes why this thread's last call failed, as for the message of a `clutch_progress`.
+  void (*reason)(clutch_sink reason);
+  // Answers the queries about the language, the extensions, work-groups and sub-groups. Ask it
+  // what the driver has no answer to.
+  clutch_status (*device_query)(clutch_driver_handle compiler, clutch_device_handle device, uint32_t key, clutch_sink value);
+  // Takes OpenCL C and SPIR-V.
+  clutch_status (*compile)(clutch_driver_handle compiler,
+                    clutch_context_handle context,
+                    clutch_device_handle device,
+                    const clutch_compile_request *request,
+                    clutch_sink log,
+                    clutch_program_handle *program);
+  // Links programs of this compiler.
+  clutch_status (*link)(clutch_driver_handle compiler,
+                 clutch_context_handle context,
+                 clutch_device_handle device,
+                 clutch_slice_program_handle inputs,
+                 clutch_bytes options,
+                 clutch_sink log,
+                 clutch_program_handle *program);
+  // Opens a binary of this or an earlier release.
+  clutch_status (*load)(clutch_driver_handle compiler,
+                 clutch_context_handle context,
+                 clutch_device_handle device,
+                 clutch_bytes binary,
+                 clutch_program_handle *program);
+  // Writes a binary.
+  clutch_status (*serialise)(clutch_driver_handle compiler, clutch_program_handle program, clutch_sink binary);
+  // Answers for a program.
+  clutch_status (*program_query)(clutch_driver_handle compiler, clutch_program_handle program, uint32_t key, clutch_sink value);
+  // Frees a program.
+  void (*program_release)(clutch_driver_handle compiler, clutch_program_handle program);
+  // Finds a kernel, and describes its parameters.
+  clutch_status (*kernel_create)(clutch_driver_handle compiler,
+                          clutch_program_handle program,
+                          clutch_bytes name,
+                          clutch_kernel_handle *kernel,
+                          const clutch_kernel_info **info);
+  // Answers for a kernel.
+  clutch_status (*kernel_query)(clutch_driver_handle compiler,
+                         clutch_kernel_handle kernel,
+                         clutch_device_handle device,
+                         uint32_t key,
+                         clutch_bytes input,
+                         clutch_sink value);
+  // Frees a kernel.
+  void (*kernel_release)(clutch_driver_handle compiler, clutch_kernel_handle kernel);
+  // Copies and packs a launch's arguments, chooses a local size if it has none, and cuts it into
+  // boxes. A kernel's first launch makes its code, or takes that from the cache.
+  //
+  // The launch's kernel is this compiler's. In place of each `CLUTCH_ARGUMENT_MEMORY` the driver gives an
+  // `CLUTCH_ARGUMENT_POINTER`: the address on the device, with the offset added.
+  clutch_status (*dispatch)(clutch_driver_handle compiler, const clutch_launch *launch, const clutch_dispatch **dispatch);
+  // Frees a dispatch.
+  void (*dispatch_release)(clutch_driver_handle compiler, const clutch_dispatch *dispatch);
+  // For `CLUTCH_FORM_LOADED`: runs the work-groups from `first` up to `end`, of `clutch_dispatch.groups`, on this
+  // thread. It provides the stack, local memory and program variables. Threads may run different
+  // spans at once. What `printf` prints goes to `output`, for the host's `print`.
+  clutch_status (*run)(clutch_driver_handle compiler,
+                const clutch_dispatch *dispatch,
+                uint64_t first,
+                uint64_t end,
+                clutch_sink output);
+  // For the other forms: a kernel's code, which is valid until the kernel is released. The driver
+  // loads it, and calls its `clutch_groups_function` for each box of a dispatch.
+  clutch_status (*code)(clutch_driver_handle compiler, clutch_kernel_handle kernel, const clutch_code **code);
+  // Writes the first contents of the block of variables, for a block at this address on the device.
+  clutch_status (*variables)(clutch_driver_handle compiler, clutch_kernel_handle kernel, uint64_t address, clutch_sink contents);
+  // Writes the text of a record from `clutch_imports.print`. Its strings are constants of the code:
+  // `image` is a copy of the device's memory from `image_address` on that holds them. With an empty
+  // image they are read in this process.
+  clutch_status (*format)(clutch_driver_handle compiler,
+                   clutch_slice_u64 record,
+                   clutch_bytes image,
+                   uint64_t image_address,
+                   clutch_sink text);
+} clutch_compiler_table;
 
 // The command has ended well (`CL_COMPLETE`).
 #define CLUTCH_PROGRESS_COMPLETE 0

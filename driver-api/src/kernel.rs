@@ -77,7 +77,8 @@ impl KernelInfo {
 }
 
 /// A [`KernelInfo`] in the ABI's form, with the heap memory that this points to.
-pub(crate) struct LentKernelInfo {
+pub struct LentKernelInfo {
+    /// Valid as long as this is.
     pub raw: abi::KernelInfo,
     _storage: (KernelInfo, Vec<abi::Parameter>),
 }

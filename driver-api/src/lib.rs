@@ -17,7 +17,8 @@ mod error;
 pub mod host;
 mod kernel;
 mod layout;
-mod raw;
+#[doc(hidden)]
+pub mod raw;
 pub mod sdk;
 
 pub use compilation::{Compilation, Header, Input, Output, Target};

@@ -1,10 +1,33 @@
-//! The conversions that both sides of the ABI need.
+//! The conversions that both sides of the ABI need. They are public only for Clutch's own services.
 
 use crate::abi::{Bytes, Sink};
 use crate::{Error, Result};
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub use crate::kernel::LentKernelInfo;
+
+/// # Safety
+/// The request, and all that it points to, is valid for `'a`.
+pub unsafe fn compilation<'a>(
+    request: *const crate::abi::CompileRequest,
+) -> Result<crate::Compilation<'a>> {
+    // SAFETY: the caller's promise.
+    unsafe { crate::Compilation::from_raw(request) }
+}
+
+/// # Safety
+/// `table` is a host's.
+pub unsafe fn host(table: *const crate::abi::HostTable) -> crate::sdk::Host {
+    // SAFETY: a host's table lives as long as the process.
+    crate::sdk::Host(unsafe { &*table })
+}
+
+/// The status for an entry to return, after telling the host the reason for an error.
+pub fn status(host: crate::sdk::Host, result: Result<()>) -> crate::abi::Status {
+    host.status(result)
+}
 
 /// Reads a struct that starts with its size. What the other side does not have reads as zero.
 ///

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// In the order in which the header shows them.
-const MODULES: [&str; 6] = ["base", "command", "program", "host", "driver", "ability"];
+const MODULES: [&str; 7] = ["base", "command", "program", "host", "driver", "ability", "compiler"];
 
 const ENTRY: &str = "\
 /* The one function that a driver exports; see `Entry`. */

@@ -25,7 +25,7 @@ const SCALAR_STEP: f64 = 0.3;
 const FEW_LANES: u32 = 4;
 /// A loop over the work-items of each region. Unlike [`PlanId::Scalar`] it suits barriers, and it
 /// takes the kernel's vectors apart, after which LLVM can vectorise the loops that have them.
-const ONE_LANE: PlanId = PlanId::Simd { order: Order::Along(0), lanes: 1, parts: Some(1) };
+pub const ONE_LANE: PlanId = PlanId::Simd { order: Order::Along(0), lanes: 1, parts: Some(1) };
 
 pub struct Choice {
     pub plan: PlanId,

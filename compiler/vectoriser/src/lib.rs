@@ -19,7 +19,7 @@ mod request;
 pub mod verify;
 mod widen;
 
-pub use choice::{Choice, choose};
+pub use choice::{Choice, ONE_LANE, choose};
 pub use pipeline::{Vectorised, vectorise};
 pub use report::{Hazard, Note, RegionReport, Report};
 pub use request::{Machine, Request, Tuning, Unsupported};

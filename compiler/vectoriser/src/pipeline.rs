@@ -87,7 +87,10 @@ pub fn vectorise(
     let Candidate { layout, regions, record, waits } = best;
 
     // Whoever the kernel waits for may in turn be waiting for its updates.
-    let spins = waits::spins(&waits)?;
+    let spins = match request.tuning.without_progress {
+        true => !waits.is_empty(),
+        false => waits::spins(&waits)?,
+    };
     let accumulators = if spins { Accumulators::new() } else { atomics::accumulators(&kernel) };
     let regions = regions.into_iter().enumerate().map(|(number, region)| {
         let Tuning { parts, busiest_parts, .. } = request.tuning;

@@ -36,6 +36,8 @@ pub struct Tuning {
     pub scalar: bool,
     /// Takes one of the plans that timing might pick. Which one depends on the kernel's length.
     pub rival: bool,
+    /// Makes code even if a work-item may wait for another of its group, which it then does for ever.
+    pub without_progress: bool,
     /// Verifies the IR after each pass, and makes code that tests each [`crate::ir::Claim`].
     pub check: bool,
 }
@@ -55,7 +57,16 @@ impl Tuning {
         });
         let [lanes, parts] = ["lanes=", "parts="].map(|key| count(key).filter(|&it| it <= 32));
         let [scalar, rival, check] = ["scalar", "rival", "check"].map(|key| value(key).is_some());
-        Self { lanes, parts, busiest_parts: None, order, scalar, rival, check }
+        Self {
+            lanes,
+            parts,
+            busiest_parts: None,
+            order,
+            scalar,
+            rival,
+            without_progress: false,
+            check,
+        }
     }
 }
 

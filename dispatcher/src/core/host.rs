@@ -84,6 +84,10 @@ impl host::Services for Services {
         }
     }
 
+    fn compiler(&self) -> Option<&'static abi::CompilerTable> {
+        Some(&clutch_compiler_service::TABLE)
+    }
+
     fn compile(
         &self,
         device: abi::DeviceHandle,

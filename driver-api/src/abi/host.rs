@@ -92,6 +92,10 @@ pub struct HostTable {
         output: Sink,
         log: Sink,
     ) -> Status,
+    /// Returns the table of a service, which lives as long as the process, or null. There is one:
+    /// `compiler`, version 1, a `CompilerTable`. The first release's table ends before this entry.
+    pub service:
+        unsafe extern "C" fn(state: *mut c_void, name: Bytes, version: u32) -> *const c_void,
 }
 
 // SAFETY: the table never changes, and the ABI lets any thread call it.

@@ -18,6 +18,7 @@
 mod ability;
 mod base;
 mod command;
+mod compiler;
 mod driver;
 mod host;
 mod program;
@@ -25,6 +26,7 @@ mod program;
 pub use ability::*;
 pub use base::*;
 pub use command::*;
+pub use compiler::*;
 pub use driver::*;
 pub use host::*;
 pub use program::*;

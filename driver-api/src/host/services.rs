@@ -42,6 +42,10 @@ pub trait Services: Send + Sync + 'static {
         target: Target,
         log: &mut String,
     ) -> Result<Vec<u8>>;
+    /// The service `compiler`, if this host has it.
+    fn compiler(&self) -> Option<&'static CompilerTable> {
+        None
+    }
 }
 
 /// Makes a table that lives as long as the process. Make one for each driver: two drivers may
@@ -58,6 +62,7 @@ pub fn table<S: Services>(services: S) -> &'static HostTable {
         print: print::<S>,
         device_lost: device_lost::<S>,
         compile: compile::<S>,
+        service: service::<S>,
     }))
 }
 
@@ -133,6 +138,20 @@ unsafe extern "C" fn device_lost<S: Services>(
 ) {
     // SAFETY: the driver's contract.
     unsafe { serve(state, |services: &S| services.device_lost(device, &raw::text(why))) }
+}
+
+unsafe extern "C" fn service<S: Services>(
+    state: *mut c_void,
+    name: Bytes,
+    version: u32,
+) -> *const c_void {
+    // SAFETY: the driver's contract.
+    let table = match (unsafe { name.get() }, version) {
+        // SAFETY: as above.
+        (b"compiler", 1) => unsafe { serve(state, S::compiler) },
+        _ => None,
+    };
+    table.map_or(std::ptr::null(), |table| std::ptr::from_ref(table).cast())
 }
 
 unsafe extern "C" fn compile<S: Services>(

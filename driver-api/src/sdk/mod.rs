@@ -6,6 +6,7 @@
 
 mod abilities;
 mod command;
+pub mod compiler;
 mod driver;
 #[doc(hidden)]
 pub mod export;

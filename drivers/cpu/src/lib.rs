@@ -1,16 +1,14 @@
 //! Clutch's driver for the host processor.
 //!
 //! [`driver`] puts the host's commands on a [`stream`]. Threads of the [`pool`] run them:
-//! transfers in [`memory`], and launches in [`execute`], on code that [`kernel`] picks and
-//! [`loader`] maps. What depends on the instruction set is in [`arch`].
+//! transfers in [`memory`], and launches in [`execute`], on code that [`kernel`] picks and the
+//! crate `clutch-native` loads.
 
-mod arch;
 mod device;
 mod driver;
 mod error;
 mod execute;
 mod kernel;
-mod loader;
 mod memory;
 mod object;
 mod os;

@@ -11,8 +11,8 @@ use clutch_protocol::launch::{
 };
 
 use crate::error::{Result, out_of_resources};
-use crate::loader::Resolver;
 use crate::memory::Memory;
+use clutch_native::loader::Resolver;
 
 /// The extensions that need the driver's help, beside the compiler's.
 const EXTENSIONS: &[&str] = &["cl_khr_device_uuid", "cl_khr_image2d_from_buffer"];

@@ -81,7 +81,9 @@ pub fn query(profile: &Profile, key: u32) -> Option<Value> {
         }
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
             let versions = [(1, 0), (1, 1), (1, 2), (2, 0), (3, 0), (3, 1)].into_iter();
-            let versions = versions.filter(|&(major, _)| major != 2 || has_2_0());
+            let versions = versions.filter(|&(major, minor)| {
+                (major != 2 || has_2_0()) && 100 * major + 10 * minor <= profile.version
+            });
             Value::name_versions(versions.map(|(major, minor)| ("OpenCL C", version(major, minor))))
         }
         CL_DEVICE_OPENCL_C_FEATURES => {

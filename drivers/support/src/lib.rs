@@ -10,6 +10,7 @@ pub mod index_space;
 mod kernel;
 mod language;
 mod limits;
+pub mod local_size;
 pub mod printf;
 pub mod processor;
 pub mod program;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clutch_tests::*;
 
-use super::{samples, variant};
+use super::{accelerator, samples, variant};
 
 fn check_driver(library: &Path, options: &[&str]) -> Outcome {
     run(command(artifact("clutch")).arg("check-driver").arg(library).args(options))
@@ -15,6 +15,7 @@ fn our_drivers_keep_the_contract() {
     for (library, last_check) in [
         (samples().join("libclutch_sample_c.so"), "built-in-kernels"),
         (samples().join("libclutch_sample_rust.so"), "built-in-kernels"),
+        (accelerator().join("libclutch_accelerator.so"), "binaries"),
         (artifact("libclutch_cpu.so"), "binaries"),
     ] {
         let report = check_driver(&library, &[]).success().stdout;

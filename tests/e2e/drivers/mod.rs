@@ -2,6 +2,7 @@
 
 mod bridge;
 mod check_driver;
+mod compiling;
 mod loading;
 mod model;
 mod random;
@@ -45,34 +46,40 @@ fn variant(name: &str, dir: &Path) -> PathBuf {
     library
 }
 
-/// A directory with both sample drivers, built as a stranger would.
+/// Builds a sample of `examples/drivers` as a stranger would, and gives its directory.
+fn build_in_rust(sample: &str) -> PathBuf {
+    let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    let top = outside_build_dir().join(sample);
+    // A child finds it built, and must not rewrite what its siblings have loaded.
+    if !is_child() {
+        let mut cargo = command(env!("CARGO"));
+        cargo.current_dir(repository().join("examples/drivers").join(sample));
+        cargo
+            .env("CARGO_BUILD_BUILD_DIR", outside_build_dir())
+            .env("CARGO_PROFILE_DEV_DEBUG", "false");
+        run(cargo.args(["build", "--locked", "--target", &triple, "--target-dir"]).arg(&top))
+            .success();
+    }
+    top.join(triple).join("debug")
+}
+
+/// A directory with the two samples that have built-in kernels.
 pub fn samples() -> &'static Path {
     static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
     DIRECTORY.get_or_init(|| {
-        let triple = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
-        let (top, dir) = (outside_build_dir(), outside_build_dir().join(&triple).join("debug"));
-        // A child finds them built, and must not rewrite what its siblings have loaded.
+        let dir = build_in_rust("rust");
         if !is_child() {
-            let mut cargo = command(env!("CARGO"));
-            cargo
-                .current_dir(repository())
-                .env("CARGO_BUILD_BUILD_DIR", &top)
-                .env("CARGO_PROFILE_DEV_DEBUG", "false");
-            cargo.args([
-                "build",
-                "--locked",
-                "--manifest-path",
-                "examples/drivers/rust/Cargo.toml",
-            ]);
-            run(cargo.args(["--target", &triple, "--target-dir"]).arg(top)).success();
-            compile_c(
-                "examples/drivers/c/sample.c",
-                &["-Idriver-api/include"],
-                &dir.join("libclutch_sample_c.so"),
-            );
+            let library = dir.join("libclutch_sample_c.so");
+            compile_c("examples/drivers/c/sample.c", &["-Idriver-api/include"], &library);
         }
         dir
     })
+}
+
+/// A directory with the sample that compiles.
+pub fn accelerator() -> &'static Path {
+    static DIRECTORY: OnceLock<PathBuf> = OnceLock::new();
+    DIRECTORY.get_or_init(|| build_in_rust("accelerator"))
 }
 
 /// A `CLUTCH_DRIVER_PATH` of our own drivers and those in `dir`.

@@ -16,13 +16,14 @@ fn blocks() -> Vec<(String, String)> {
 }
 
 #[test]
-fn the_tutorial_makes_a_driver_with_a_new_kernel() {
+fn the_tutorial_makes_a_driver_that_compiles() {
     let dir = scratch_dir();
     if !is_child() {
         // They share their dependencies, which are built once.
-        samples();
+        accelerator();
+        let source = repository().join("examples/drivers/accelerator/src");
         let sample =
-            fs::read_to_string(repository().join("examples/drivers/rust/src/lib.rs")).unwrap();
+            ["lib.rs", "queue.rs"].map(|it| fs::read_to_string(source.join(it)).unwrap()).concat();
         let (mut script, mut expected) = (String::new(), String::new());
         for (language, code) in blocks() {
             match language.as_str() {
@@ -55,9 +56,13 @@ fn the_tutorial_makes_a_driver_with_a_new_kernel() {
         assert!(expected.lines().all(|line| output.contains(line)), "{output}");
     }
     let body = || {
-        let session = Session::on(device_named("Tally 1"));
+        let session = Session::on(device_named("Tally"));
+        let in_double = "kernel void f(global double *p) { *p = 1; }";
+        assert_eq!(session.try_build(in_double, "").unwrap_err().0, cl::CL_BUILD_PROGRAM_FAILURE);
+        let source =
+            "kernel void square(global uint *p) { p[get_global_id(0)] *= p[get_global_id(0)]; }";
         let numbers = session.buffer(&[1u32, 2, 3]);
-        session.run(&built_in(&session, "square").unwrap(), &[&numbers], &[3], None);
+        session.run(&session.kernel(source, "square"), &[&numbers], &[3], None);
         assert_eq!(session.read::<u32>(&numbers), [1, 4, 9]);
     };
     Child::named("tally")

@@ -68,6 +68,18 @@ pub fn queries(rig: &Rig) -> Result<()> {
     let fits = (1..=rig.number(CL_DEVICE_GLOBAL_MEM_SIZE))
         .contains(&rig.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
     ensure!(fits, "CL_DEVICE_MAX_MEM_ALLOC_SIZE is 0, or more than CL_DEVICE_GLOBAL_MEM_SIZE");
+    let alignment = rig.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN);
+    let is_sound = alignment == 0 || alignment.is_power_of_two() && alignment >= 512;
+    ensure!(
+        is_sound,
+        "CL_DEVICE_MEM_BASE_ADDR_ALIGN is {alignment}; it is in bits, and at least 512"
+    );
+    let is_zero = |key| rig.device.query(key).is_ok() && rig.number(key) == 0;
+    let sizes = [CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_MAX_WORK_GROUP_SIZE];
+    ensure!(
+        !sizes.into_iter().any(is_zero),
+        "it has no compute units, or no work-items in a group"
+    );
     let code = rig.device.query(0x7FFF_FFF0).map_or_else(|error| error.code, |_| CL_SUCCESS);
     same_code("an unknown query", code, CL_INVALID_VALUE)
 }

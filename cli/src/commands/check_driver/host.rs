@@ -24,11 +24,16 @@ struct Record {
     /// By token; `None` until it ends.
     commands: Vec<Option<End>>,
     reactions: BTreeMap<Token, Reaction>,
+    printed: BTreeMap<Token, Vec<u8>>,
     breaches: Vec<String>,
 }
 
-static RECORD: Mutex<Record> =
-    Mutex::new(Record { commands: Vec::new(), reactions: BTreeMap::new(), breaches: Vec::new() });
+static RECORD: Mutex<Record> = Mutex::new(Record {
+    commands: Vec::new(),
+    reactions: BTreeMap::new(),
+    printed: BTreeMap::new(),
+    breaches: Vec::new(),
+});
 static ENDED: Condvar = Condvar::new();
 pub static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
 
@@ -85,6 +90,23 @@ pub fn end_of(token: Token) -> Result<End> {
     }
 }
 
+pub fn printed_by(token: Token) -> String {
+    String::from_utf8_lossy(&record().printed.remove(&token).unwrap_or_default()).into_owned()
+}
+
+/// Compiles for the language that a device reports.
+pub fn emit(
+    device: &Device,
+    request: &Compilation,
+    target: Target,
+    log: &mut String,
+) -> host::Result<Vec<u8>> {
+    let host = Recorder(Config::load());
+    let directory = host.setting("compiler.dir").unwrap_or_default();
+    let compiler = Compiler::new(Settings::configured(directory, |key| host.setting(key)));
+    clutch_driver_support::emit(&compiler, device, request, target, log)
+}
+
 pub fn no_breach() -> Result<()> {
     record().breaches.first().map_or(Ok(()), |breach| bail!("{breach}"))
 }
@@ -128,13 +150,20 @@ impl Services for Recorder {
         ENDED.notify_all();
     }
 
-    fn print(&self, token: Token, _: &[u8]) {
-        record().is_running(token, "printed for");
+    fn print(&self, token: Token, text: &[u8]) {
+        let mut record = record();
+        if record.is_running(token, "printed for") {
+            record.printed.entry(token).or_default().extend(text);
+        }
     }
 
     fn device_lost(&self, _: DeviceHandle, why: &str) {
         record().breaches.push(format!("it lost a device: {why}"));
         ENDED.notify_all();
+    }
+
+    fn compiler(&self) -> Option<&'static abi::CompilerTable> {
+        Some(&clutch_compiler_service::TABLE)
     }
 
     fn compile(
@@ -147,8 +176,6 @@ impl Services for Recorder {
         let device = DEVICES.get().into_iter().flatten().find(|known| known.handle() == device);
         let device = device
             .ok_or_else(|| Error::new(opencl_sys::CL_INVALID_DEVICE, "the device is not listed"))?;
-        let directory = self.setting("compiler.dir").unwrap_or_default();
-        let compiler = Compiler::new(Settings::configured(directory, |key| self.setting(key)));
-        clutch_driver_support::emit(&compiler, device, request, target, log)
+        emit(device, request, target, log)
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use clutch_driver_api::abi::{DOMAIN_HOST, Place};
-use opencl_sys::{CL_DEVICE_MEM_BASE_ADDR_ALIGN, CL_MEM_USE_HOST_PTR};
+use opencl_sys::*;
 
 use super::rig::{Rig, Work, compare, in_host, in_memory, noise};
 
@@ -10,7 +10,10 @@ const LENGTH: usize = 4096;
 
 /// Copies to try: an extent, then the offset, row pitch and slice pitch of the source and the target.
 /// A pitch that the extent never uses has a silly value, which the driver must ignore.
-const SHAPES: [([u64; 3], [u64; 3], [u64; 3]); 5] = [
+const SHAPES: [([u64; 3], [u64; 3], [u64; 3]); 8] = [
+    ([16, 4, 3], [0, 16, 64], [32, 16, 80]),
+    ([16, 4, 3], [7, 16, 96], [0, 16, 64]),
+    ([32, 3, 2], [0, 32, 96], [64, 48, 200]),
     ([1, 1, 1], [0, 0, 0], [4095, 0, 0]),
     ([1001, 1, 1], [3, 1, 1], [77, 7, 7]),
     ([24, 5, 1], [8, 40, 0], [101, 24, 0]),
@@ -62,6 +65,32 @@ pub fn allocation(rig: &Rig) -> Result<()> {
         ensure!(memory.host_address() == odd, "it does not use the request's bytes in place");
         rig.expect(&memory, &noise(LENGTH, 1)[1..101], "wrapping the host's bytes")?;
     }
+    releases(rig)
+}
+
+/// Released memory must come back, to the device and to the system.
+fn releases(rig: &Rig) -> Result<()> {
+    const ROUNDS: u64 = 24;
+    let resident = || -> Result<u64> {
+        let status = std::fs::read_to_string("/proc/self/status")?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.strip_suffix("kB"));
+        Ok(line.unwrap_or("0").trim().parse::<u64>()? << 10)
+    };
+    let (before, largest) = (resident()?, rig.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+    let length = largest.min(16 << 20) / 128 * 128;
+    for round in 0..ROUNDS {
+        // Memory that is only ever reserved shows when the device's is used up.
+        let asked = if round % 2 == 0 { length } else { (largest / 2).clamp(length, 256 << 20) };
+        let memory = rig.context.allocate(&rig.device, asked, CL_MEM_READ_WRITE);
+        let memory = memory.context("cannot allocate, though all earlier memory was released")?;
+        // SAFETY: the memory has that length, and outlives the command.
+        unsafe { rig.run(vec![Work::fill(in_memory(&memory), [length, 1, 1], &[1; 128])]) }?;
+    }
+    let grown = resident()?.saturating_sub(before);
+    ensure!(
+        grown < (ROUNDS * length / 2).max(128 << 20),
+        "{grown} bytes of released memory are still held"
+    );
     Ok(())
 }
 
@@ -88,11 +117,35 @@ pub fn copies(rig: &Rig) -> Result<()> {
         copy(in_memory(&source_memory), in_host(target.as_mut_ptr()))?;
         compare(&target, &expected, &format!("a read of {extent:?} bytes"))?;
     }
-    Ok(())
+    rig.expect(&source_memory, &source, "copies from a memory")?;
+    long_transfers(rig)
+}
+
+/// Drivers cut long transfers into pieces, and the last is a short one.
+fn long_transfers(rig: &Rig) -> Result<()> {
+    let half = (rig.number(CL_DEVICE_MAX_MEM_ALLOC_SIZE) / 2).min((17 << 20) + 4099) as usize;
+    let mut expected = noise(2 * half, 3);
+    let memory = rig.memory_with(&expected)?;
+    let at = |offset: usize| Place { offset: offset as u64, ..in_memory(&memory) };
+    let (rows, filled) = (half / 64, half / 3 * 3 - 3);
+    let pitched = |offset, row_pitch| Place { row_pitch, ..at(offset) };
+    // SAFETY: all lies within the memory, and the two sides of each copy are apart.
+    unsafe {
+        rig.run(vec![
+            Work::copy(at(1), at(half + 2), [half as u64 - 5, 1, 1]),
+            Work::fill(at(3), [filled as u64, 1, 1], &[7, 8, 9]),
+            Work::copy(pitched(half, 40), pitched(0, 64), [5, rows as u64, 1]),
+        ])
+    }?;
+    expected.copy_within(1..half - 4, half + 2);
+    expected[3..][..filled].copy_from_slice(&[7, 8, 9].repeat(filled / 3));
+    (0..rows).for_each(|row| expected.copy_within(half + 40 * row..half + 40 * row + 5, 64 * row));
+    rig.expect(&memory, &expected, "a long write, fill and read, and copies within one memory")
 }
 
 pub fn fills(rig: &Rig) -> Result<()> {
-    let flat = [1, 2, 3, 4, 16, 128].map(|length| ([length * 7, 1, 1], [length * 2, 0, 0], length));
+    let flat = [1, 2, 3, 4, 8, 16, 32, 64, 128]
+        .map(|length| ([length * 7, 1, 1], [length * 2, 0, 0], length));
     for (extent, to, length) in
         flat.into_iter().chain([([24, 5, 1], [8, 40, 0], 8), ([36, 4, 3], [12, 48, 240], 12)])
     {

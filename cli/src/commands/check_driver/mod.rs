@@ -4,6 +4,8 @@
 
 mod devices;
 mod host;
+mod kernels;
+mod launch;
 mod memory;
 mod programs;
 mod rig;
@@ -58,6 +60,14 @@ const CHECKS: &[(&str, Check)] = &[
     ("threads", streams::threads),
     ("built-in-kernels", programs::built_in),
     ("source", programs::source),
+    ("kernel-info", kernels::description),
+    ("work-items", kernels::work_items),
+    ("arguments", kernels::arguments),
+    ("local-memory", kernels::local_memory),
+    ("launch-order", kernels::launch_order),
+    ("printf", kernels::printf),
+    ("features", kernels::features),
+    ("spir-v", programs::spirv),
     ("linking", programs::linking),
     ("binaries", programs::binaries),
 ];

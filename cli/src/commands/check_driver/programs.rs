@@ -1,29 +1,18 @@
-//! Checks of programs and kernels.
+//! Checks of making programs: from source and SPIR-V, by linking, and from binaries.
 
 use anyhow::{Context, Result, bail, ensure};
-use clutch_driver_api::abi::{self, Argument};
-use clutch_driver_api::host::{self, Compilation, Input, Kernel, Output, Program};
+use clutch_driver_api::abi;
+use clutch_driver_api::host::{self, Compilation, Header, Input, Kernel, Output, Program, Target};
 use opencl_sys::*;
 
 use super::devices::text;
-use super::rig::{NotOffered, Rig, Work, noise, same, same_code};
+use super::launch::{row, value};
+use super::rig::{NotOffered, Rig, noise, same, same_code};
 
+/// With `TERM`, which options, a header or another object gives.
 const SOURCE: &str = "
-    kernel void mark(global uint *data, uint factor, local uint *shared) {
-        shared[get_local_id(0)] = get_global_id(0) * factor;
-        data[get_global_id(0)] = shared[get_local_id(0)];
-    }";
-
-fn compile(rig: &Rig, input: Input, output: Output) -> Result<Program> {
-    let mut log = String::new();
-    let program = rig.context.compile(&rig.device, &Compilation::new(input, output, b""), &mut log);
-    program.with_context(|| format!("a valid program does not build, with the log {log:?}"))
-}
-
-fn from_source(rig: &Rig, output: Output) -> Result<Program> {
-    ensure!(rig.number(CL_DEVICE_COMPILER_AVAILABLE) != 0, NotOffered("a compiler"));
-    compile(rig, Input::Source(SOURCE.as_bytes()), output)
-}
+    kernel void other(global uint *data, uint factor) { *data = 0; }
+    kernel void mark(global uint *data, uint factor) { *data = *data * factor + TERM; }";
 
 /// Checks that the driver refused `what` with this code, and gave a reason.
 pub fn refused<T>(outcome: host::Result<T>, what: &str, code: cl_int) -> Result<()> {
@@ -38,6 +27,8 @@ fn kernel_of(program: &Program, name: &str) -> Result<Kernel> {
     same("an executable's CL_PROGRAM_BINARY_TYPE", kind, CL_PROGRAM_BINARY_TYPE_EXECUTABLE)?;
     let names = program.kernel_names().context("no CL_PROGRAM_KERNEL_NAMES")?;
     ensure!(names.iter().any(|known| known == name), "CL_PROGRAM_KERNEL_NAMES lacks {name}");
+    let code = program.query(0x7FFF_FFF0).map_or_else(|error| error.code, |_| CL_SUCCESS);
+    same_code("an unknown query of a program", code, CL_INVALID_VALUE)?;
     refused(program.kernel("no_such_kernel"), "an unknown kernel name", CL_INVALID_KERNEL_NAME)?;
     let kernel = program.kernel(name).with_context(|| format!("cannot make the kernel {name}"))?;
     ensure!(kernel.info().max_work_group_size > 0, "the kernel {name} has no max_work_group_size");
@@ -48,51 +39,17 @@ fn kernel_of(program: &Program, name: &str) -> Result<Kernel> {
     Ok(kernel)
 }
 
-/// Runs the kernel of `SOURCE`, on part of a memory and with a global offset.
-fn run(rig: &Rig, program: &Program) -> Result<()> {
-    const FACTOR: u32 = 0x0102_0305;
-    const ITEMS: std::ops::Range<u64> = 3..35;
-    let kernel = kernel_of(program, "mark")?;
-    let parameters = &kernel.info().parameters;
-    let kinds: Vec<_> = parameters.iter().map(|parameter| parameter.kind).collect();
-    let declared = vec![abi::PARAMETER_GLOBAL, abi::PARAMETER_VALUE, abi::PARAMETER_LOCAL];
-    same("the list of kinds for the parameters (global, value, local)", kinds, declared)?;
-    let is_written = parameters[0].access & abi::ACCESS_WRITE != 0;
-    ensure!(is_written, "a buffer that the kernel writes lacks ACCESS_WRITE");
+/// Runs `mark`, after another object for it has been released.
+fn run(rig: &Rig, program: &Program, term: u32, what: &str) -> Result<()> {
+    let (kernel, data) = (kernel_of(program, "mark")?, rig.words(&[3])?);
+    drop((program.kernel("mark")?, program.kernel("other")?));
+    // SAFETY: the kernel touches one word.
+    unsafe { rig.launch(&kernel, row(1, 0), vec![data.whole(), value(1000)]) }?;
+    rig.expect_words(&data, &[3000 + term], &format!("a kernel {what} ran"))
+}
 
-    let offset = (rig.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(128);
-    let (mut expected, mut factor) = (noise(offset as usize + 256, 1), FACTOR);
-    let memory = rig.memory_with(&expected)?;
-    for item in ITEMS {
-        expected[(offset + 4 * item) as usize..][..4]
-            .copy_from_slice(&(item as u32 * FACTOR).to_ne_bytes());
-    }
-    let access = abi::ACCESS_READ | abi::ACCESS_WRITE;
-    let argument = |kind, data, length| Argument { kind, access: 0, data, offset: 0, length };
-    let mut arguments = [
-        Argument { access, offset, ..argument(abi::ARGUMENT_MEMORY, memory.handle().0, 256) },
-        argument(abi::ARGUMENT_VALUE, (&raw const factor).cast(), 4),
-        argument(abi::ARGUMENT_LOCAL, std::ptr::null(), 256),
-    ];
-    let launch = abi::Launch {
-        size: size_of::<abi::Launch>(),
-        kernel: kernel.handle(),
-        range: abi::Range {
-            dimensions: 1,
-            offset: [ITEMS.start, 0, 0],
-            global: [ITEMS.end - ITEMS.start, 1, 1],
-            local: [0; 3],
-        },
-        arguments: arguments[..].into(),
-        ..Default::default()
-    };
-    // SAFETY: the kernel stays within its arguments, and they outlive the launch.
-    let batch = unsafe { rig.submit(vec![Work::Launch(launch)], &[]) }?;
-    // A driver must copy the arguments during `submit`. Spoiling them now catches one that did not.
-    *std::hint::black_box(&mut factor) = 0;
-    std::hint::black_box(&mut arguments)[0].offset = 0;
-    rig.finish(&batch)?;
-    rig.expect(&memory, &expected, "a launch with a global offset, on part of a memory")
+fn request<'a>(source: &'a str, output: Output, options: &'a str) -> Compilation<'a> {
+    Compilation::new(Input::Source(source.as_bytes()), output, options.as_bytes())
 }
 
 /// Makes each built-in kernel. None is run, since only the driver knows what it should compute.
@@ -100,45 +57,116 @@ pub fn built_in(rig: &Rig) -> Result<()> {
     let names = text(&rig.device, CL_DEVICE_BUILT_IN_KERNELS);
     ensure!(!names.is_empty(), NotOffered("built-in kernels"));
     for name in names.split(';').filter(|name| !name.is_empty()) {
-        kernel_of(&compile(rig, Input::BuiltIn(name), Output::Executable)?, name)?;
+        kernel_of(
+            &rig.compile(&Compilation::new(Input::BuiltIn(name), Output::Executable, b""))?,
+            name,
+        )?;
     }
     Ok(())
 }
 
 pub fn source(rig: &Rig) -> Result<()> {
-    run(rig, &from_source(rig, Output::Executable)?)?;
-    let (broken, mut log) = (Input::Source(b"kernel void f(void) { undeclared; }"), String::new());
-    let request = Compilation::new(broken, Output::Executable, b"");
-    let outcome = rig.context.compile(&rig.device, &request, &mut log);
+    // Text has no NUL at its end, so each is followed by what must not be read.
+    let (padded, options) = (format!("{SOURCE} junk"), "-w -DTERM=1 -junk");
+    let first = rig.build(&padded[..SOURCE.len()], &options[..11])?;
+    let long = format!("/*{}*/{SOURCE}", " ".repeat(1 << 17));
+    let second = rig.build(&long, &format!("{}-DTERM=2", "-DUNUSED ".repeat(200)))?;
+    let third = rig.build(SOURCE, "-w -DTERM=3")?;
+    run(rig, &first, 1, "that was built with -DTERM=1")?;
+    run(rig, &second, 2, "of a long source with long options")?;
+    run(rig, &third, 3, "that was built again with -DTERM=3")?;
+    run(
+        rig,
+        &rig.build(&SOURCE.replace("TERM", "4444"), "-w -DTERM=3")?,
+        4444,
+        "of a changed source",
+    )?;
+
+    let mut log = String::new();
+    let broken = request("kernel void f(void) { undeclared; }", Output::Executable, "");
+    let outcome = rig.context.compile(&rig.device, &broken, &mut log);
     refused(outcome, "source with an error", CL_BUILD_PROGRAM_FAILURE)?;
-    ensure!(!log.trim().is_empty(), "a build failed with an empty log");
-    Ok(())
+    ensure!(
+        log.contains("undeclared"),
+        "the log of a failed build does not name the fault: {log:?}"
+    );
+    let unknown = request(SOURCE, Output::Executable, "-DTERM=1 -cl-no-such-option");
+    let outcome = rig.context.compile(&rig.device, &unknown, &mut log);
+    refused(outcome, "an unknown option", CL_INVALID_BUILD_OPTIONS)
+}
+
+pub fn spirv(rig: &Rig) -> Result<()> {
+    ensure!(text(&rig.device, CL_DEVICE_IL_VERSION).contains("SPIR-V"), NotOffered("SPIR-V"));
+    let source = request(SOURCE, Output::Executable, "-DTERM=5");
+    let module = super::host::emit(&rig.device, &source, Target::Spirv, &mut String::new())?;
+    let program = rig.compile(&Compilation::new(Input::Spirv(&module), Output::Executable, b""))?;
+    run(rig, &program, 5, "from SPIR-V")
 }
 
 pub fn linking(rig: &Rig) -> Result<()> {
     ensure!(rig.number(CL_DEVICE_LINKER_AVAILABLE) != 0, NotOffered("a linker"));
-    let mut program = from_source(rig, Output::Object)?;
-    for (kind, options) in [
-        (CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT, "-create-library"),
-        (CL_PROGRAM_BINARY_TYPE_LIBRARY, ""),
-    ] {
-        same("CL_PROGRAM_BINARY_TYPE", program.binary_type()?, kind)?;
-        // The input is released before the result is used.
-        program = rig
-            .context
-            .link(&rig.device, &[program], options.as_bytes(), &mut String::new())
-            .context("a valid link fails")?;
-    }
-    run(rig, &program)
+    let source = format!("#include \"one.h\"\n#include \"two.h\"\n{SOURCE}");
+    let mut caller = request(&source, Output::Object, "");
+    caller.headers = vec![
+        Header { name: b"one.h", source: b"uint first(void); uint second(void);\n" },
+        Header { name: b"two.h", source: b"#define TERM (first() + second())\n" },
+    ];
+    let caller = rig.compile(&caller)?;
+    same(
+        "an object's CL_PROGRAM_BINARY_TYPE",
+        caller.binary_type()?,
+        CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+    )?;
+    let link = |inputs: &[Program], options: &str| {
+        rig.context.link(&rig.device, inputs, options.as_bytes(), &mut String::new())
+    };
+    // Each link's inputs are released before its result is used.
+    let library = {
+        let sources = ["uint first(void) { return 60; }", "uint second(void) { return 7; }"];
+        let [first, second] = sources.map(|it| rig.compile(&request(it, Output::Object, "")));
+        link(&[first?, second?], "-create-library").context("a valid link fails")?
+    };
+    same(
+        "a library's CL_PROGRAM_BINARY_TYPE",
+        library.binary_type()?,
+        CL_PROGRAM_BINARY_TYPE_LIBRARY,
+    )?;
+    let alone = link(std::slice::from_ref(&caller), "");
+    refused(alone, "a link that lacks a function", CL_BUILD_PROGRAM_FAILURE)?;
+    let program = link(&[library, caller], "").context("a valid link fails")?;
+    run(rig, &program, 67, "that was linked with a library")
 }
 
 pub fn binaries(rig: &Rig) -> Result<()> {
     let load = |binary: &[u8]| rig.context.load(&rig.device, binary);
     ensure!(rig.device.driver().table().load.is_some(), NotOffered("program binaries"));
     refused(load(&noise(300, 1)), "junk as a binary", CL_INVALID_BINARY)?;
-    let binary =
-        from_source(rig, Output::Executable)?.serialise().context("cannot serialise a program")?;
+    refused(load(&[1]), "one byte as a binary", CL_INVALID_BINARY)?;
+    let binary_of = |output, options| {
+        rig.compile(&request(SOURCE, output, options))?
+            .serialise()
+            .context("cannot serialise a program")
+    };
+    let mut binary = binary_of(Output::Executable, "-DTERM=8")?;
     ensure!(!binary.is_empty(), NotOffered("program binaries"));
     refused(load(&binary[..binary.len() / 2]), "a truncated binary", CL_INVALID_BINARY)?;
-    run(rig, &load(&binary).context("cannot load its own binary")?)
+    if rig.number(CL_DEVICE_LINKER_AVAILABLE) != 0 {
+        let object =
+            load(&binary_of(Output::Object, "-DTERM=9")?).context("cannot load its own object")?;
+        same(
+            "a loaded object's CL_PROGRAM_BINARY_TYPE",
+            object.binary_type()?,
+            CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+        )?;
+    }
+    let loaded = load(&binary).context("cannot load its own binary")?;
+    // The bytes were only lent.
+    std::hint::black_box(&mut binary).fill(0);
+    run(rig, &loaded, 8, "from a binary")?;
+    run(
+        rig,
+        &load(&loaded.serialise()?).context("cannot load a loaded program's binary")?,
+        8,
+        "from a binary",
+    )
 }

@@ -33,7 +33,7 @@ impl Work {
         Self::Fill(abi::Fill { size, target, extent, pattern: pattern.into() })
     }
 
-    fn command(&self, token: Token) -> Command {
+    fn command(&self, token: Token, flags: u32) -> Command {
         static EMPTY_BODY: usize = size_of::<usize>();
         let (kind, body) = match self {
             Self::Marker => (abi::COMMAND_MARKER, std::ptr::null()),
@@ -42,7 +42,7 @@ impl Work {
             Self::Launch(body) => (abi::COMMAND_LAUNCH, std::ptr::from_ref(body).cast()),
             Self::Unknown => (u32::MAX, (&raw const EMPTY_BODY).cast()),
         };
-        Command { kind, flags: abi::COMMAND_TIMED, token, body }
+        Command { kind, flags, token, body }
     }
 }
 
@@ -76,22 +76,25 @@ pub struct Rig {
     pub stream: Stream,
     pub context: Context,
     pub device: Device,
+    /// Whether its commands ask for their times.
+    is_timed: bool,
 }
 
 impl Rig {
     pub fn open(device: &Device) -> Result<Self> {
-        Self::in_context(&device.driver().open(std::slice::from_ref(device))?, device)
+        Self::in_context(&device.driver().open(std::slice::from_ref(device))?, device, true)
     }
 
-    /// Another stream on the same device.
+    /// Another stream on the same device, which takes no times.
     pub fn sibling(&self) -> Result<Self> {
-        Self::in_context(&self.context, &self.device)
+        Self::in_context(&self.context, &self.device, false)
     }
 
-    fn in_context(context: &Context, device: &Device) -> Result<Self> {
-        let request = abi::StreamRequest { flags: abi::STREAM_TIMED, ..Default::default() };
+    fn in_context(context: &Context, device: &Device, is_timed: bool) -> Result<Self> {
+        let flags = if is_timed { abi::STREAM_TIMED } else { 0 };
+        let request = abi::StreamRequest { flags, ..Default::default() };
         let stream = context.stream(device, &request)?;
-        Ok(Self { stream, context: context.clone(), device: device.clone() })
+        Ok(Self { stream, context: context.clone(), device: device.clone(), is_timed })
     }
 
     /// A numeric device query of any width, or 0.
@@ -110,11 +113,12 @@ impl Rig {
         mut work: Vec<Work>,
         waits: &[Wait],
     ) -> Result<Submitted> {
+        let flags = if self.is_timed { abi::COMMAND_TIMED } else { 0 };
         let mut commands: Vec<_> =
-            work.iter().zip(&tokens).map(|(work, &token)| work.command(token)).collect();
+            work.iter().zip(&tokens).map(|(work, &token)| work.command(token, flags)).collect();
         // SAFETY: the caller's promise.
         let ticket = unsafe { self.stream.submit(&commands, waits, 0) }?;
-        commands.fill(Work::Unknown.command(0));
+        commands.fill(Work::Unknown.command(0, 0));
         work.fill_with(|| Work::copy(Place::default(), Place::default(), [0; 3]));
         std::hint::black_box((&commands, &work));
         Ok(Submitted { ticket, tokens })
@@ -156,11 +160,14 @@ impl Rig {
 
     /// Fails, saying `what` went wrong, unless the memory starts with `expected`.
     pub fn expect(&self, memory: &Memory, expected: &[u8], what: &str) -> Result<()> {
-        let mut bytes: Vec<_> = expected.iter().map(|byte| !byte).collect();
+        compare(&self.read(memory, expected.iter().map(|byte| !byte).collect())?, expected, what)
+    }
+
+    /// Overwrites `bytes` with the start of the memory.
+    pub fn read(&self, memory: &Memory, mut bytes: Vec<u8>) -> Result<Vec<u8>> {
         let (target, extent) = (in_host(bytes.as_mut_ptr()), [bytes.len() as u64, 1, 1]);
-        // SAFETY: `expected` is never longer than the memory.
-        unsafe { self.run(vec![Work::copy(in_memory(memory), target, extent)]) }?;
-        compare(&bytes, expected, what)
+        // SAFETY: the checks never ask for more than the memory has.
+        unsafe { self.run(vec![Work::copy(in_memory(memory), target, extent)]) }.map(|()| bytes)
     }
 }
 
@@ -184,6 +191,7 @@ pub fn same_code(what: &str, found: i32, expected: i32) -> Result<()> {
 /// Pseudo-random bytes, so that a copy from the wrong offset shows.
 pub fn noise(length: usize, seed: u32) -> Vec<u8> {
     (0..length as u32)
-        .map(|index| ((index + (seed << 20)).wrapping_mul(0x9E37_79B1) >> 24) as u8)
+        .map(|index| (index + (seed << 20)).wrapping_mul(0x9E37_79B1))
+        .map(|mixed| ((mixed ^ mixed >> 15).wrapping_mul(0x85EB_CA6B) >> 24) as u8)
         .collect()
 }

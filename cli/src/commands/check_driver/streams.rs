@@ -1,9 +1,9 @@
 //! Checks of the order, the reports and the threads of commands.
 
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use clutch_driver_api::abi::{Times, Wait};
+use clutch_driver_api::abi::{Place, Times, Wait};
 use clutch_driver_api::host::Memory;
 use clutch_driver_api::now;
 use opencl_sys::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST as SKIPPED, CL_INVALID_OPERATION};
@@ -57,6 +57,7 @@ pub fn progress(rig: &Rig) -> Result<()> {
             ensure!(ticket >= last_ticket, "ticket {ticket} came after ticket {last_ticket}");
             last_ticket = ticket;
         }
+        let mut last_end = 0;
         for token in tokens {
             let times @ Times { start, end, complete } = host::end_of(token)?.times;
             // A driver can match its device's clock to the host's only approximately.
@@ -65,16 +66,36 @@ pub fn progress(rig: &Rig) -> Result<()> {
                 [before - SLACK, start, end, complete, now() + SLACK].is_sorted(),
                 "a timed command that was submitted at {before} has {times:?}; times are CLOCK_MONOTONIC nanoseconds"
             );
+            // A device's clock may tick less often than its commands start.
+            ensure!(
+                start + 2000 >= last_end,
+                "a command has {times:?}, after one that ended at {last_end}"
+            );
+            last_end = end;
         }
         rig.expect(&second, &value.repeat(LENGTH), "commands that must run in order")?;
     }
-    Ok(())
+    // More than a ring of commands or of batches is likely to hold.
+    let byte = |at: usize| Place { offset: at as u64, ..in_memory(&first) };
+    let pass_on = |at: usize| Work::copy(byte(at), byte(at + 1), [1; 3]);
+    // SAFETY: the memory outlives the commands.
+    let batches = unsafe {
+        let mut batches = vec![rig.submit(vec![Work::fill(byte(0), [1; 3], &[8])], &[])?];
+        batches.push(rig.submit((0..1500).map(pass_on).collect(), &[])?);
+        for at in 1500..3000 {
+            batches.push(rig.submit(vec![pass_on(at)], &[])?);
+        }
+        batches
+    };
+    rig.expect(&first, &[8; 3001], "3000 copies that each take the last one's byte")?;
+    batches.iter().try_for_each(Submitted::succeed)
 }
 
 pub fn failures(rig: &Rig) -> Result<()> {
     let [first, second] = two_memories(rig)?;
     // SAFETY: the memories outlive the commands.
-    let failing = unsafe { rig.submit(vec![Work::Unknown, fill(&first, &[1])], &[]) };
+    let failing =
+        unsafe { rig.submit(vec![Work::Unknown, fill(&first, &[1]), fill(&first, &[1])], &[]) };
     // SAFETY: as above.
     unsafe { rig.run(vec![fill(&second, &[2])]) }
         .context("after a batch that failed, the next must run")?;
@@ -83,10 +104,12 @@ pub fn failures(rig: &Rig) -> Result<()> {
             refused::<()>(Err(refusal.downcast()?), "an unknown command", CL_INVALID_OPERATION)?
         }
         Ok(batch) => {
-            let (unknown, next) = (host::end_of(batch.tokens[0])?, host::end_of(batch.tokens[1])?);
+            let unknown = host::end_of(batch.tokens[0])?;
             same_code("an unknown command", unknown.status, CL_INVALID_OPERATION)?;
             ensure!(!unknown.message.is_empty(), "a command failed with no message");
-            same_code("the command after one that failed", next.status, SKIPPED)?;
+            for &token in &batch.tokens[1..] {
+                same_code("a command after one that failed", host::end_of(token)?.status, SKIPPED)?;
+            }
         }
     }
     rig.expect(&first, &[0; 16], "a fill that follows a failure in its batch")?;
@@ -134,12 +157,29 @@ pub fn reentry(rig: &Rig) -> Result<()> {
     rig.finish(&unsafe { rig.submit_as(vec![token], vec![fill(&first, &[7])], &[]) }?)?;
     let (batch, target) = receiver.recv()?.context("inside `progress`")?;
     batch.succeed()?;
-    other.expect(&target, &vec![7; LENGTH], "a copy that was submitted from inside `progress`")
+    other.expect(&target, &vec![7; LENGTH], "a copy that was submitted from inside `progress`")?;
+    // The host does not nest calls of `submit`, so it does this only for a report that comes later.
+    let (token, (sender, receiver)) = (host::new_token(), mpsc::channel());
+    let (same_stream, submitting) = (other.clone(), Arc::new(Mutex::new(())));
+    let is_free = submitting.clone();
+    let react = move || {
+        // SAFETY: a marker names nothing, and the lock shows that no other call is under way.
+        is_free.try_lock().ok().map(|_free| unsafe { same_stream.submit(vec![Work::Marker], &[]) })
+    };
+    host::on_end(token, Box::new(move || drop(sender.send(react()))));
+    let batch = {
+        let _busy = submitting.lock();
+        // SAFETY: the memory outlives the command.
+        unsafe { other.submit_as(vec![token], vec![fill(&first, &[7])], &[]) }?
+    };
+    other.finish(&batch)?;
+    receiver.recv()?.map_or(Ok(()), |batch| other.finish(&batch.context("inside `progress`")?))
 }
 
 pub fn threads(rig: &Rig) -> Result<()> {
     let work = |value: &'static [u8]| {
-        let own = rig.sibling()?;
+        // Half of them open and close a context of their own meanwhile.
+        let own = if value[0].is_multiple_of(2) { rig.sibling()? } else { Rig::open(&rig.device)? };
         (0..10).try_for_each(|_| {
             let [first, second] = two_memories(&own)?;
             // SAFETY: the memories outlive the commands.
@@ -152,5 +192,7 @@ pub fn threads(rig: &Rig) -> Result<()> {
         threads
             .into_iter()
             .try_for_each(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
-    })
+    })?;
+    let [first, _] = two_memories(rig).context("after other contexts were closed")?;
+    rig.expect(&first, &[0; 16], "other contexts were closed")
 }

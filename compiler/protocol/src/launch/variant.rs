@@ -40,4 +40,9 @@ pub enum Executor {
     Fibers,
     /// On fibers, with memory accesses checked: see [`crate::launch::check`].
     Checked,
+    /// Always as a [`crate::launch::GroupsEntry`] that assumes nothing of pages, for a driver that
+    /// has no fibers. A work-item that waits for another of its group may wait for ever.
+    Groups,
+    /// The same, but the object is LLVM bitcode for `spir64`.
+    GroupsAsBitcode,
 }

@@ -22,6 +22,16 @@ pub fn set_attributes(module: Module, isa: &dyn Isa, preserve: Preserve) {
     }
 }
 
+/// Bitcode with the triple and the layout of `neutral`, and nothing of this processor's in it.
+pub fn portable_bitcode(passes: &Passes, neutral: Module) -> Result<Vec<u8>> {
+    let functions = passes.module.functions().into_iter();
+    functions.filter(|at| !at.name().starts_with("llvm.")).for_each(Value::use_c_convention);
+    passes.run("always-inline,globaldce,function(sroa,early-cse,simplifycfg)")?;
+    passes.module.adopt_target(neutral);
+    passes.stage("final")?;
+    Ok(passes.module.to_bitcode())
+}
+
 /// Cuts up very long blocks: scheduling one takes time in the square of its length.
 pub fn split_long_blocks(module: Module) {
     for block in module.definitions().into_iter().flat_map(Value::blocks) {

@@ -27,6 +27,8 @@ pub fn compile(
     flags: Flags,
     variant: &Variant,
 ) -> Result<CompiledKernel> {
+    // Debugging takes fibers.
+    let flags = Flags { debug: flags.debug && !is_without_fibers(variant), ..flags };
     if flags.debug {
         // gdb cannot evaluate address spaces, and should know a kernel's body by the kernel's name.
         module.flatten_debug_info(BODY_PREFIX);
@@ -43,6 +45,10 @@ pub fn compile(
     Ok(compiled)
 }
 
+fn is_without_fibers(variant: &Variant) -> bool {
+    matches!(variant.executor, Executor::Groups | Executor::GroupsAsBitcode)
+}
+
 fn compile_one(
     module: OwnedModule,
     kernel: &str,
@@ -57,6 +63,7 @@ fn compile_one(
         _ if variant.plan == PlanId::Unoptimised => (Preserve::Semantics, OptimizationLevel::None),
         (false, false) => (Preserve::Semantics, OptimizationLevel::Default),
     };
+    let neutral = (variant.executor == Executor::GroupsAsBitcode).then(|| module.clone());
     let isa = target::host(&variant.target);
     let mut passes = Passes::new(&module, isa.machine(level)?, kernel);
     let options = Options {
@@ -96,7 +103,10 @@ fn compile_one(
     let vectorised = match variant.executor {
         _ if flags.debug => Err("the program was built with -g".into()),
         _ if deferred.is_some() => Err("it is so long that it starts unoptimised".into()),
-        Executor::Simd => simd::vectorise(&passes, &item, &arena, &isa, variant.plan),
+        Executor::Simd => simd::vectorise(&passes, &item, &arena, &isa, variant),
+        Executor::Groups | Executor::GroupsAsBitcode => {
+            Ok(simd::vectorise(&passes, &item, &arena, &isa, variant)?)
+        }
         Executor::Fibers => Err("the fiber executor was asked for".into()),
         Executor::Checked => Err("memory accesses are checked".into()),
     };
@@ -108,14 +118,19 @@ fn compile_one(
     }
     isa.lower(*module);
     entry::export(built.function, kernel);
-    codegen::set_attributes(*module, &isa, preserve);
-    passes.stage("entry")?;
-    clean_up::run(&passes, built.plan, flags.debug)?;
-    if !flags.debug {
-        codegen::split_long_blocks(*module);
-    }
-    passes.stage("final")?;
-    let (object, stack_size) = codegen::emit(&passes, &isa)?;
+    let (object, stack_size) = match neutral {
+        Some(neutral) => (codegen::portable_bitcode(&passes, *neutral)?, 0),
+        None => {
+            codegen::set_attributes(*module, &isa, preserve);
+            passes.stage("entry")?;
+            clean_up::run(&passes, built.plan, flags.debug)?;
+            if !flags.debug {
+                codegen::split_long_blocks(*module);
+            }
+            passes.stage("final")?;
+            codegen::emit(&passes, &isa)?
+        }
+    };
 
     Ok(CompiledKernel {
         name: item.name,

@@ -130,3 +130,9 @@ pub const COLLECTIVES: &[(Op, &str, bool, bool)] = &[
     (Op::GroupNonUniformRotateKHR, "clustered_rotate", false, false),
     (Op::GroupNonUniformBroadcast, "non_uniform_broadcast", false, false),
 ];
+
+/// Starts the `OpString` that lists one kind of `kernel_arg_*` metadata, with a comma after each
+/// item. SPIR-V has no place for names of types, and LLVM's translator keeps them in this way.
+pub fn argument_list_prefix(kind: &str, kernel: &str) -> String {
+    format!("kernel_arg_{kind}.{kernel}.")
+}

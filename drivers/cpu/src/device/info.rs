@@ -8,8 +8,8 @@ use super::Device;
 use crate::execute::MOST_EVENTS;
 use crate::execute::arguments::LOCAL_MEMORY;
 use crate::kernel::SUB_GROUP_SIZES;
-use crate::os::mapping::PAGE;
 use crate::topology::system::clock_frequency;
+use clutch_native::mapping::PAGE;
 
 const QUEUES: u64 = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const ATOMICS: u64 = CL_DEVICE_ATOMIC_ORDER_RELAXED

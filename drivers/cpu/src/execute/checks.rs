@@ -6,7 +6,7 @@ use clutch_protocol::launch::{WorkItem, Worker};
 use super::context::Context;
 use super::fault::{Fault, FaultKind};
 use super::shadow::{Cell, Stamp};
-use crate::loader::runtime;
+use clutch_native::loader::runtime;
 
 /// The address of a function that compiled code leaves undefined: one of these, or a helper.
 pub fn address_of(symbol: &str) -> Option<usize> {

@@ -5,7 +5,7 @@ use clutch_protocol::launch::{ALIGNMENT, Enqueue, MAX_WORK_GROUP_SIZE, enqueue_s
 
 use super::arguments::{Argument, ArgumentBlock, Arguments, LOCAL_MEMORY};
 use crate::kernel::code::Code;
-use crate::kernel::local_size::{self, Constraints};
+use clutch_driver_support::local_size::{self, Constraints};
 
 pub struct Child {
     /// Which of the root kernel's blocks is to run.

@@ -7,8 +7,8 @@ use clutch_protocol::launch::Worker;
 use super::children::Children;
 use super::diagnostics::Diagnostics;
 use crate::kernel::code::Code;
-use crate::kernel::local_size::Constraints;
 use crate::memory::Memory;
+use clutch_driver_support::local_size::Constraints;
 
 /// What a launch by the host shares with all the kernels that it enqueues.
 pub struct LaunchTree<'a> {

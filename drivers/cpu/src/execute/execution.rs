@@ -11,17 +11,17 @@ use clutch_protocol::launch::{
     Entry, GroupsEntry, ItemEntry, Order, PlanId, Range, WorkItem, Worker,
 };
 
-use super::arena::{self, Footprint, Workspace};
 use super::arguments::ArgumentBlock;
 use super::context::Context;
 use super::fibers::{FiberGroup, coordinates};
 use super::imports::IMPORTS;
 use super::slices;
-use crate::arch::KernelFloatMode;
 use crate::error::{Result, out_of_resources};
 use crate::kernel::code::Code;
 use crate::memory::Memory;
 use crate::pool::{Loop, Team};
+use clutch_native::arch::KernelFloatMode;
+use clutch_native::arena::{self, Footprint, Workspace};
 
 /// Picoseconds of work below which other threads would only get in the way.
 const BRIEF: u64 = 8_000_000;

@@ -6,7 +6,7 @@ use std::ptr;
 use clutch_protocol::launch::{CompiledKernel, ItemEntry, WorkItem, Worker};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
-use super::arena::{Stack, Stacks};
+use clutch_native::arena::{Stack, Stacks};
 
 /// The coordinates of the `index`th element of a box of `size`, with x running fastest.
 pub fn coordinates(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {

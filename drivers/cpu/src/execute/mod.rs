@@ -3,7 +3,6 @@
 //! A [`Launch`] is the host's command. [`run`] makes an [`execution`] of its kernel, and one of each
 //! child that this enqueues. Compiled code calls back into [`imports`] and [`checks`].
 
-mod arena;
 pub mod arguments;
 mod checks;
 mod child;

@@ -12,9 +12,11 @@ use clutch_protocol::launch::{
     CompiledKernel, Duration, ENTRY_SYMBOL, Entry, Executor, PlanId, Variant,
 };
 
+use super::debugger::Registration;
+use super::perf_map::add_to_perf_map;
 use crate::error::{Result, out_of_resources};
-use crate::loader::{Loaded, add_to_perf_map};
 use crate::program::{Module, Toolchain};
+use clutch_native::loader::Loaded;
 
 pub struct Code {
     /// Without its object and its blocks.
@@ -28,6 +30,8 @@ pub struct Code {
     cost: AtomicU64,
     /// The hash of the latest launch's range and by-value arguments.
     pub last_launch: AtomicU64,
+    // Declared first: the debugger must forget the code before it is unmapped.
+    _registration: Registration,
     _loaded: Option<Loaded>,
 }
 
@@ -75,9 +79,9 @@ impl Code {
             (Entry::Groups { width, .. }, _) => {
                 (LOG_INFO, format!("as SIMD code of width {width}"))
             }
-            (_, Executor::Simd) => (LOG_WARN, format!("on fibers ({})", report.trim())),
             (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
             (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
+            _ => (LOG_WARN, format!("on fibers ({})", report.trim())),
         };
         let (host, assumes) = (toolchain.host, &variant.specialisation);
         host.log(level, format_args!("kernel '{name}' runs {how}, for {assumes}"));
@@ -99,6 +103,7 @@ impl Code {
             |why| out_of_resources(format!("cannot load the code of kernel '{name}': {why}"));
         let loaded = Loaded::new(&object, toolchain.resolve).map_err(refuse)?;
         let entry = loaded.function(ENTRY_SYMBOL).map_err(refuse)?;
+        let _registration = Registration::new(&object, loaded.sections.iter().copied());
         let _loaded = if toolchain.perf_map {
             show_to_perf(loaded, name, toolchain.host);
             None
@@ -106,7 +111,16 @@ impl Code {
             Some(loaded)
         };
         let (compile_time, cost, last_launch) = Default::default();
-        Ok(Self { compiled, entry, blocks, compile_time, cost, last_launch, _loaded })
+        Ok(Self {
+            compiled,
+            entry,
+            blocks,
+            compile_time,
+            cost,
+            last_launch,
+            _registration,
+            _loaded,
+        })
     }
 }
 

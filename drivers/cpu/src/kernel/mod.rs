@@ -2,7 +2,8 @@
 
 pub mod code;
 pub mod contest;
-pub mod local_size;
+mod debugger;
+mod perf_map;
 mod plans;
 mod race;
 
@@ -11,20 +12,17 @@ use std::sync::Arc;
 use clutch_compiler_client::Kernel as Reflection;
 use clutch_driver_api::KernelInfo;
 use clutch_driver_api::abi::LOG_WARN;
+use clutch_driver_support::local_size::{self, Constraints};
 use clutch_driver_support::variants::{Policy, Variants};
 use clutch_driver_support::{kernel_info, sub_groups};
-use clutch_protocol::launch::{DEFAULT_SUB_GROUP_SIZE, MAX_WORK_GROUP_SIZE};
+use clutch_protocol::launch::DEFAULT_SUB_GROUP_SIZE;
 
 use crate::error::Error;
 use crate::program::Module;
 use contest::Contest;
-use local_size::Constraints;
 
 /// The sub-group sizes that a kernel may require.
 pub const SUB_GROUP_SIZES: [usize; 7] = [1, 2, 4, 8, 16, 32, 64];
-
-/// The private memory of one work-group, in bytes, where all its work-items are alive at once.
-const GROUP_PRIVATE_MEMORY: u64 = 256 << 20;
 
 /// Work is counted in nanoseconds for which threads were busy.
 const POLICY: Policy = Policy { eager: 4, repeats: 2, threshold: 10_000_000 };
@@ -55,7 +53,8 @@ impl Kernel {
 
     pub fn info(&self) -> KernelInfo {
         let kernel = self.reflection();
-        let mut info = kernel_info(kernel, self.largest_group(), DEFAULT_SUB_GROUP_SIZE);
+        let mut info =
+            kernel_info(kernel, local_size::largest_group(kernel), DEFAULT_SUB_GROUP_SIZE);
         info.sub_group_size = kernel.required_sub_group_size.unwrap_or(info.sub_group_size);
         info
     }
@@ -65,28 +64,12 @@ impl Kernel {
         sub_groups::narrowed(self.reflection(), DEFAULT_SUB_GROUP_SIZE, local)
     }
 
-    fn largest_group(&self) -> u64 {
-        let kernel = self.reflection();
-        let private = if kernel.uses_group_functions { kernel.private_memory_size } else { 0 };
-        let fitting = (GROUP_PRIVATE_MEMORY / private.max(1)).clamp(1, MAX_WORK_GROUP_SIZE.into());
-        1 << fitting.ilog2()
-    }
-
     pub fn constraints(&self, compute_units: u64) -> Constraints {
-        let kernel = self.reflection();
-        Constraints {
-            compute_units,
-            largest_group: self.largest_group(),
-            may_be_non_uniform: !kernel.uniform_work_groups,
-            cooperates: kernel.uses_group_functions,
-        }
+        Constraints::of(self.reflection(), compute_units)
     }
 
     /// The local size of a launch that gives none.
     pub fn local_size(&self, global: [u64; 3], compute_units: u64) -> [u64; 3] {
-        match self.reflection().required_work_group_size {
-            Some(required) => required.map(u64::from),
-            None => local_size::choose(global, self.constraints(compute_units)),
-        }
+        local_size::for_kernel(self.reflection(), global, compute_units)
     }
 }

@@ -55,7 +55,7 @@ impl Kernel {
             let plainer = match variant.executor {
                 Executor::Simd => vec![on_fibers.clone(), unoptimised(on_fibers)],
                 Executor::Fibers => vec![unoptimised(on_fibers)],
-                Executor::Checked => Vec::new(),
+                _ => Vec::new(),
             };
             let mut code = plainer.iter().find_map(|it| compile(it).ok()).ok_or(error.clone())?;
             code.compiled.report = error.message;

@@ -13,7 +13,7 @@ use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use rustix::process::{Resource, getrlimit};
 
 use crate::error::{Error, Result};
-use crate::os::mapping::{Mapping, PAGE, huge_page};
+use clutch_native::mapping::{Mapping, PAGE, huge_page};
 
 /// From this size on, memory comes straight from the system.
 const LARGE: usize = 256 << 10;

@@ -4,8 +4,8 @@ use std::ptr;
 
 use smallvec::SmallVec;
 
-use crate::arch::streaming::{self, LINE};
 use crate::pool::{Loop, Team};
+use clutch_native::arch::streaming::{self, LINE};
 
 /// The bytes that are worth handing to another thread.
 const GRAIN: usize = 128 << 10;

@@ -2,4 +2,3 @@
 
 pub mod affinity;
 pub mod futex;
-pub mod mapping;

@@ -5,8 +5,8 @@ mod import;
 mod intrinsics;
 mod pieces;
 
-use clutch_protocol::launch::{Entry, PlanId};
-use clutch_vectoriser::{Choice, Request, Tuning};
+use clutch_protocol::launch::{Entry, Executor, PlanId, Variant};
+use clutch_vectoriser::{Choice, ONE_LANE, Request, Tuning};
 
 use super::entry::{self, EntryPoint};
 use super::fibers;
@@ -23,11 +23,11 @@ pub fn vectorise(
     item: &Item,
     arena: &Arena,
     isa: &dyn Isa,
-    plan: PlanId,
+    variant: &Variant,
 ) -> Result<EntryPoint> {
     prepare::mark_disjoint_parameters(item);
     let settings = std::env::var(TUNING_VARIABLE).unwrap_or_default();
-    let request = Request {
+    let mut request = Request {
         local_size: item.specialisation.local_size,
         small_ids: item.specialisation.small_ids,
         sub_group_size: item.sub_group_size,
@@ -37,12 +37,26 @@ pub fn vectorise(
         tuning: Tuning::parse(&settings),
     };
     let (kernel, handles) = import::kernel(item)?;
-    let choice = clutch_vectoriser::choose(&kernel, &request, plan, &mut |pass, function| {
-        passes.dump(&format!("{pass}.vir"), || function.to_string().into_bytes())
-    });
+    let choose = |request: &Request, plan| {
+        clutch_vectoriser::choose(&kernel, request, plan, &mut |pass, function| {
+            passes.dump(&format!("{pass}.vir"), || function.to_string().into_bytes())
+        })
+    };
+    let has_fibers = variant.executor == Executor::Simd;
+    if !has_fibers {
+        request.machine.page_bytes = 1;
+    }
+    // Bitcode leaves the lanes to the back end that will know the processor.
+    let asked = if variant.executor == Executor::GroupsAsBitcode { ONE_LANE } else { variant.plan };
+    let mut choice = choose(&request, asked);
+    if choice.is_err() && !has_fibers {
+        // One at a time, work-items get through most loops that lanes would not, such as a lock's.
+        request.tuning.without_progress = true;
+        choice = choose(&request, ONE_LANE);
+    }
     let Choice { plan, code: vectorised, rivals } = choice.map_err(|reason| reason.0)?;
     let (spins, duration) = (vectorised.spins, vectorised.duration);
-    if plan == PlanId::Scalar {
+    if plan == PlanId::Scalar && has_fibers {
         let built = fibers::build_scalar_entry(item, arena, plan.to_string());
         return Ok(EntryPoint { spins, duration, plan: Some(plan), rivals, ..built });
     }

@@ -3,7 +3,7 @@
 use super::words::{self, Instruction};
 use super::{Id, Result};
 use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute, LinkageType, Op};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 /// The number that `HostAccessINTEL` had before it was registered.
 pub const FIRST_HOST_ACCESS: u32 = 6147;
@@ -14,6 +14,7 @@ type Note<'a> = (u32, &'a [u32]);
 #[derive(Default)]
 pub struct Annotations<'a> {
     names: HashMap<Id, String>,
+    strings: BTreeSet<String>,
     decorations: HashMap<Id, Vec<Note<'a>>>,
     modes: HashMap<Id, Vec<Note<'a>>>,
     pub entry_points: Vec<(Id, String)>,
@@ -32,7 +33,10 @@ impl<'a> Annotations<'a> {
     pub fn add(&mut self, at: &Instruction<'a>) -> Result<()> {
         match at.op {
             Op::Name => drop(self.names.insert(at.word(0)?, at.string(1))),
-            Op::String => drop(self.names.insert(at.id, at.string(0))),
+            Op::String => {
+                self.strings.insert(at.string(0));
+                self.names.insert(at.id, at.string(0));
+            }
             Op::ExtInstImport => drop(self.instruction_sets.insert(at.id, at.string(0))),
             Op::EntryPoint => self.entry_points.push((at.word(1)?, at.string(2))),
             Op::ExecutionMode | Op::ExecutionModeId => {
@@ -57,6 +61,11 @@ impl<'a> Annotations<'a> {
     /// What `OpName` calls an id, or the text of an `OpString`.
     pub fn name(&self, id: Id) -> &str {
         self.names.get(&id).map_or("", String::as_str)
+    }
+
+    /// The rest of the `OpString` that starts so.
+    pub fn string_after(&self, prefix: &str) -> Option<&str> {
+        self.strings.range(prefix.to_owned()..).next()?.strip_prefix(prefix)
     }
 
     pub fn has(&self, id: Id, decoration: Decoration) -> bool {

@@ -4,6 +4,7 @@ use super::reader::{Parameter, Reader};
 use super::types::{ACCESS, CONSTANT, GLOBAL, PRIVATE, Type, Value, list, quoted};
 use super::{Id, Result};
 use crate::neutral::integer_name;
+use crate::spirv::tables::argument_list_prefix;
 use rspirv::spirv::{Decoration, ExecutionMode, FunctionParameterAttribute};
 
 /// The kinds of `kernel_arg_*` metadata, in the order of [`Reader::describe`].
@@ -36,11 +37,21 @@ impl Reader<'_> {
             arguments.push(parameter.with(&name));
         }
 
-        let rows = function
+        let mut rows = function
             .parameters
             .iter()
             .map(|parameter| self.describe(parameter))
             .collect::<Vec<_>>();
+        for (column, kind) in COLUMNS.into_iter().enumerate().skip(2) {
+            let text = self.annotations.string_after(&argument_list_prefix(kind, name));
+            let items: Vec<_> = text.unwrap_or_default().split_terminator(',').collect();
+            // The names of C++ templates have commas of their own.
+            if items.len() == rows.len() {
+                rows.iter_mut()
+                    .zip(items)
+                    .for_each(|(row, it)| row[column] = format!("!{}", quoted(it)));
+            }
+        }
         let columns = COLUMNS.iter().enumerate();
         let columns = columns.map(|(index, kind)| {
             (format!("kernel_arg_{kind}"), list(rows.iter().map(|row| &row[index])))

@@ -4,7 +4,8 @@ use super::assembly::{Section, string};
 use super::constants::literal;
 use super::{Id, Result, Typed, Writer};
 use crate::neutral::{argument_info, display_name, is_entry_point, kernel_numbers, site};
-use clutch_llvm::{Block, Loops, Opcode, Value, space};
+use crate::spirv::tables::argument_list_prefix;
+use clutch_llvm::{Block, Loops, Opcode, Place, Value, space};
 use rspirv::spirv::{
     Capability, Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op,
 };
@@ -87,7 +88,14 @@ impl Writer<'_> {
             self.values.insert(parameter, Typed { id, ty });
             self.out.name(id, &argument_info(function, "name", index));
             let qualifiers = argument_info(function, "type_qual", index);
+            // `const` can be cast away, and `NoWrite` is a promise.
+            let is_proven = |name| function.has_attribute(Place::Parameter(index), name);
+            let is_unwritten = ["readonly", "readnone"].into_iter().any(is_proven);
+            if qualifiers.contains("volatile") {
+                self.out.decorate(id, Decoration::Volatile, &[]);
+            }
             let attributes = [
+                (qualifiers.contains("const") && is_unwritten, FunctionParameterAttribute::NoWrite),
                 (function.byval_type(index).is_some(), FunctionParameterAttribute::ByVal),
                 (qualifiers.contains("restrict"), FunctionParameterAttribute::NoAlias),
             ];
@@ -106,6 +114,13 @@ impl Writer<'_> {
             Op::EntryPoint,
             &[&[ExecutionModel::Kernel as u32, id], &string(&kernel.name()), &inputs],
         );
+        for kind in ["type", "type_qual"] {
+            let items =
+                (0..kernel.parameters().len()).map(|at| argument_info(kernel, kind, at) + ",");
+            let text = argument_list_prefix(kind, &kernel.name()) + &items.collect::<String>();
+            let id = self.out.id();
+            self.out.put(Section::Strings, Op::String, &[&[id], &string(&text)]);
+        }
         // Clang has already marked what may be fused.
         let mut modes = vec![(ExecutionMode::ContractionOff, Vec::new())];
         let sizes = [

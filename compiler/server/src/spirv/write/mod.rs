@@ -42,7 +42,7 @@ struct Writer<'a> {
 }
 
 pub fn write(module: Module, flags: Flags, profile: &Profile) -> Result<Vec<u8>> {
-    module.simplify(c"function(mem2reg),globaldce");
+    module.simplify(c"function(mem2reg),globaldce,cgscc(function-attrs)");
     let mut writer = Writer {
         module,
         flags,

@@ -13,7 +13,7 @@ use corosensei::stack::valgrind::ValgrindStackRegistration;
 use rustix::mm::MprotectFlags;
 
 use crate::arch;
-use crate::os::mapping::{Mapping, PAGE};
+use crate::mapping::{Mapping, PAGE};
 
 /// What imports, and any signal handler of the application's, need on top of a kernel's stack.
 const HEADROOM: usize = 64 << 10;

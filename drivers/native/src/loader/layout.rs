@@ -5,7 +5,7 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTabl
 use object::{LittleEndian as LE, SymbolIndex};
 
 use crate::arch::{ELF_MACHINE, STUB_SIZE};
-use crate::os::mapping::PAGE;
+use crate::mapping::PAGE;
 
 pub type Header = FileHeader64<LE>;
 

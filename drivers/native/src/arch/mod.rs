@@ -1,4 +1,4 @@
-//! All in this driver that depends on the instruction set. Each instruction set has a folder that
+//! All in the drivers that depends on the instruction set. Each instruction set has a folder that
 //! defines the names below, and one line here that selects it.
 
 #[cfg_attr(target_arch = "x86_64", path = "x86_64/mod.rs")]

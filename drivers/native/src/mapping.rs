@@ -66,6 +66,7 @@ impl Mapping {
         self.start
     }
 
+    #[expect(clippy::len_without_is_empty, reason = "it has at least a page")]
     pub fn len(&self) -> usize {
         self.len
     }

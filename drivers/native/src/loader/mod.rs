@@ -1,8 +1,6 @@
 //! Loads the compiler's ELF objects into anonymous memory, so that no file need be executable.
 
-mod debugger;
 mod layout;
-mod perf_map;
 mod relocate;
 pub mod runtime;
 #[cfg(test)]
@@ -14,16 +12,15 @@ use object::read::elf::{SectionHeader, Sym};
 use object::{LittleEndian as LE, elf};
 
 use crate::arch;
-use crate::os::mapping::Mapping;
-use debugger::Registration;
-use layout::{Layout, LoadError};
-pub use perf_map::add_to_perf_map;
+use crate::mapping::Mapping;
+use layout::Layout;
+pub use layout::{Header, LoadError};
 pub use relocate::Resolver;
 
-/// An object in memory, ready to run, and known to any debugger.
+/// An object in memory, ready to run.
 pub struct Loaded {
-    // Declared first: the debugger must forget the code before it is unmapped.
-    _registration: Registration,
+    /// The address of each section, or 0 if it is not loaded.
+    pub sections: Vec<usize>,
     /// The name and the addresses of each function that it defines.
     pub functions: Vec<(String, Range<usize>)>,
     _memory: Mapping,
@@ -59,7 +56,7 @@ impl Loaded {
             }
         }
         let addresses = layout.offsets.iter().map(|offset| offset.map_or(0, |at| base + at));
-        Ok(Self { _registration: Registration::new(file, addresses), functions, _memory: memory })
+        Ok(Self { sections: addresses.collect(), functions, _memory: memory })
     }
 
     pub fn function(&self, name: &str) -> Result<usize, LoadError> {

@@ -9,7 +9,7 @@ use clutch_process::lock;
 use object::LittleEndian as LE;
 use object::elf::SectionHeader64;
 
-use super::layout::Header;
+use clutch_native::loader::Header;
 
 #[repr(C)]
 struct Entry {

@@ -1,6 +1,9 @@
 //! The local size of a launch for which the application gives none.
 
-use clutch_driver_support::index_space::volume;
+use clutch_compiler_client::Kernel;
+use clutch_protocol::launch::MAX_WORK_GROUP_SIZE;
+
+use crate::index_space::volume;
 
 /// What the choice depends on, beside the global size.
 #[derive(Clone, Copy, Debug)]
@@ -11,6 +14,35 @@ pub struct Constraints {
     pub may_be_non_uniform: bool,
     /// The kernel has barriers or collectives.
     pub cooperates: bool,
+}
+
+impl Constraints {
+    pub fn of(kernel: &Kernel, compute_units: u64) -> Self {
+        Self {
+            compute_units,
+            largest_group: largest_group(kernel),
+            may_be_non_uniform: !kernel.uniform_work_groups,
+            cooperates: kernel.uses_group_functions,
+        }
+    }
+}
+
+/// The private memory of one work-group, in bytes, where all its work-items are alive at once.
+const GROUP_PRIVATE_MEMORY: u64 = 256 << 20;
+
+/// The most work-items that one thread can run as a group of this kernel.
+pub fn largest_group(kernel: &Kernel) -> u64 {
+    let private = if kernel.uses_group_functions { kernel.private_memory_size } else { 0 };
+    let fitting = (GROUP_PRIVATE_MEMORY / private.max(1)).clamp(1, MAX_WORK_GROUP_SIZE.into());
+    1 << fitting.ilog2()
+}
+
+/// The size that the kernel requires, or else that of [`choose`].
+pub fn for_kernel(kernel: &Kernel, global: [u64; 3], compute_units: u64) -> [u64; 3] {
+    match kernel.required_work_group_size {
+        Some(required) => required.map(u64::from),
+        None => choose(global, Constraints::of(kernel, compute_units)),
+    }
 }
 
 /// The lanes of one vector of the commonest types, at most.
