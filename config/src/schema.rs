@@ -72,7 +72,12 @@ pub const SETTINGS: &[Setting] = &[
     setting("cuda.memory_limit", Kind::Size, "Global memory that each GPU reports"),
     setting("cuda.local_memory", Kind::Size, "Local memory that each GPU reports"),
     setting("icd.enabled", Kind::Flag, "Load the bridge to other vendors' platforms"),
-    setting("icd.libraries", Kind::List, "ICD libraries or .icd files to bridge, or \"all\""),
+    setting(
+        "icd.libraries",
+        Kind::List,
+        "ICD libraries or .icd files to bridge, \"others\" or \"all\"",
+    ),
+    setting("icd.share_memory", Kind::Flag, "Let a bridged CPU work on the host's memory"),
 ];
 
 /// The environment variable for `key`: `cpu.threads` is `CLUTCH_CPU_THREADS`.

@@ -164,6 +164,10 @@ extern "C" {
 // has ended or is earlier in the same stream.
 #define CLUTCH_DEVICE_WAITS 1
 
+// The device shares no handle and no shared memory with the driver's other devices, even in
+// `CLUTCH_DOMAIN_HOST`. Unless it has system SVM, it reaches only shared memory that was allocated for it.
+#define CLUTCH_DEVICE_APART 2
+
 // A key for `device_query`. The answer is a `uint64_t`: the local memory up to which the host passes
 // launches on, if that is more than `CL_DEVICE_LOCAL_MEM_SIZE`.
 #define CLUTCH_DEVICE_QUERY_MOST_LOCAL_MEMORY 1879048194
@@ -734,6 +738,9 @@ typedef struct {
   // A hint: the `cl_device_type`s that its devices can have, or 0 for any. The host need not start
   // the driver until an application asks for one of them.
   uint64_t device_types;
+  // Like `devices`, but it may leave out those that have none of these `cl_device_type`s, and so
+  // need not start them. A device has the same handle in every list.
+  clutch_status (*devices_of_type)(clutch_driver_handle driver, uint64_t types, clutch_sink devices);
 } clutch_driver_table;
 
 // The type of `clutch_driver_entry`, the one function that a driver exports. It returns a table

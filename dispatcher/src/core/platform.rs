@@ -2,9 +2,10 @@
 //! can have a device of the wanted type.
 
 use std::cell::Cell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clutch_driver_api::host;
+use clutch_process::lock;
 use once_cell::sync::{Lazy, OnceCell};
 use opencl_sys::*;
 
@@ -25,13 +26,21 @@ object!(Platform, "platform", CL_INVALID_PLATFORM, |_it| String::new());
 
 struct Loaded {
     registry: Registry,
-    /// By file, once its driver has been started.
-    devices: Vec<OnceCell<Vec<Ranked>>>,
+    /// By file.
+    devices: Vec<Mutex<Found>>,
+}
+
+#[derive(Default)]
+struct Found {
+    /// The types that its driver has been asked for.
+    asked: cl_device_type,
+    devices: Vec<Ranked>,
 }
 
 type Ranked = ((usize, usize), Arc<Device>);
 
-fn start(file: &DriverFile) -> Vec<Ranked> {
+/// The devices that a driver has shown so far, after asking it for these types.
+fn find(file: &DriverFile, found: &Mutex<Found>, types: cl_device_type) -> Vec<Ranked> {
     let config = settings::config();
     let ranked = |mut found: CheckedDevice| {
         // Real GPUs still come first.
@@ -41,7 +50,12 @@ fn start(file: &DriverFile) -> Vec<Ranked> {
         }
         (rank, Device::new(found, None))
     };
-    file.start(config).into_iter().map(ranked).collect()
+    let mut found = lock(found);
+    if types & !found.asked != 0 {
+        found.asked |= types;
+        found.devices.extend(file.new_devices(types, config).into_iter().map(ranked));
+    }
+    found.devices.clone()
 }
 
 impl Platform {
@@ -65,15 +79,14 @@ impl Platform {
         let loaded = self.loaded.get_or_init(|| {
             let registry =
                 Registry::load(settings::config(), |driver| host::table(Services::new(driver)));
-            Loaded { devices: registry.files.iter().map(|_| OnceCell::new()).collect(), registry }
+            Loaded { devices: registry.files.iter().map(|_| Mutex::default()).collect(), registry }
         });
         let files = loaded.registry.files.iter().zip(&loaded.devices);
         let files = files.filter(|(file, _)| file.device_types & types != 0);
-        let mut ranked: Vec<_> =
-            files.flat_map(|(file, devices)| devices.get_or_init(|| start(file))).collect();
+        let mut ranked: Vec<_> = files.flat_map(|(file, found)| find(file, found, types)).collect();
         LOADING.set(false);
         ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, device)| device.clone()).collect()
+        ranked.into_iter().map(|(_, device)| device).collect()
     }
 
     pub fn devices_of_type(&self, wanted: cl_device_type) -> Result<Vec<Arc<Device>>> {

@@ -129,7 +129,7 @@ impl Context {
 
     /// A device with memory of its own reaches only the shared memory that its driver allocates.
     fn shared_memory_owner(&self) -> Option<&Arc<Device>> {
-        self.devices.iter().find(|device| !device.uses_host_memory())
+        self.devices.iter().find(|device| !device.reaches_host_allocations())
     }
 
     /// What all devices have, so that any of them can use any allocation.
@@ -137,8 +137,7 @@ impl Context {
         let reaches_it = |device: &Arc<Device>| {
             let takes_any_address = device.limits().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0;
             self.shared_memory_owner().is_none_or(|owner| {
-                std::ptr::eq(device.backend.driver(), owner.backend.driver())
-                    || (device.uses_host_memory() && takes_any_address)
+                device.is_sibling_of(owner) || (device.uses_host_memory() && takes_any_address)
             })
         };
         let shared = if self.devices.iter().all(reaches_it) { !0 } else { 0 };
@@ -156,9 +155,10 @@ impl Context {
     ) -> Result<*mut std::ffi::c_void> {
         let able = |device: &&Arc<Device>| match usm_capability(kind) {
             Some(capability) => device.flag(capability),
-            None => device.backend.driver().has_shared_memory(),
+            None => device.backend.driver().has_shared_memory() && device.limits().svm != 0,
         };
-        let anywhere = || self.devices.iter().filter(able).min_by_key(|it| it.uses_host_memory());
+        let anywhere =
+            || self.devices.iter().filter(able).min_by_key(|it| it.reaches_host_allocations());
         let near = device.or_else(anywhere).unwrap_or(&self.devices[0]);
         let (driver, alignment) =
             (&self.sites[self.site_of(near)].driver, alignment.max(DEFAULT_ALIGNMENT));

@@ -34,6 +34,8 @@ pub struct DriverFile {
     pub device_types: cl_device_type,
     /// The driver, from when it has passed the checks until it is started.
     library: Lock<Option<Library>>,
+    /// Then the driver, and all devices that it has listed. A driver is never stopped.
+    started: Lock<Option<(&'static host::Driver, Vec<host::Device>)>>,
     report: Lock<FileReport>,
     identity: Arc<Identity>,
 }
@@ -84,7 +86,13 @@ impl Registry {
                     types => types,
                 });
             let (library, report) = (Lock::new(library), Lock::new(report));
-            registry.files.push(DriverFile { device_types, library, report, identity });
+            registry.files.push(DriverFile {
+                device_types,
+                library,
+                started: Lock::new(None),
+                report,
+                identity,
+            });
         }
         registry
     }
@@ -163,18 +171,26 @@ fn remedy(refusal: &Refusal) -> &'static str {
 }
 
 impl DriverFile {
-    /// Starts the driver, and gives the devices to show. A second call gives none.
-    pub fn start(&self, config: &Config) -> Vec<CheckedDevice> {
-        let Some(library) = self.library.lock().take() else { return Vec::new() };
-        let listed = match library.start() {
-            Ok(driver) => {
-                // A driver is never stopped. With no device it would look lost to a leak checker.
-                static STARTED: Lock<Vec<&host::Driver>> = Lock::new(Vec::new());
-                STARTED.lock().push(driver);
-                driver.devices().map_err(|error| format!("it failed to list its devices: {error}"))
-            }
-            Err(error) => Err(format!("it failed to start: {error}")),
+    /// Starts the driver if need be, and gives the devices to show that no earlier call gave. Those
+    /// of other `types` may come later. Calls must not overlap.
+    pub fn new_devices(&self, types: cl_device_type, config: &Config) -> Vec<CheckedDevice> {
+        let (library, started) = (self.library.lock().take(), self.started.lock().take());
+        let started = match (library, started) {
+            (Some(library), _) => library.start().map(|driver| (driver, Vec::new())),
+            (None, Some(started)) => Ok(started),
+            (None, None) => return Vec::new(),
         };
+        let types = if config.get("devices.as_gpu").is_some() { CL_DEVICE_TYPE_ALL } else { types };
+        let listed = started.map_err(|error| format!("it failed to start: {error}"));
+        let listed = listed.and_then(|(driver, mut known)| {
+            let mut listed = driver.devices_of_type(types);
+            if let Ok(devices) = &mut listed {
+                devices.retain(|device| !known.contains(device));
+                known.extend_from_slice(devices);
+            }
+            *self.started.lock() = Some((driver, known));
+            listed.map_err(|error| format!("it failed to list its devices: {error}"))
+        });
         let found =
             listed.map(|devices| devices.into_iter().map(CheckedDevice::new).collect::<Vec<_>>());
         let mut report = self.report.lock();

@@ -17,6 +17,10 @@ pub const DOMAIN_HOST: u32 = 0;
 /// has ended or is earlier in the same stream.
 pub const DEVICE_WAITS: u32 = 1;
 
+/// The device shares no handle and no shared memory with the driver's other devices, even in
+/// `DOMAIN_HOST`. Unless it has system SVM, it reaches only shared memory that was allocated for it.
+pub const DEVICE_APART: u32 = 2;
+
 /// A key for `device_query`. The answer is a `uint64_t`: the local memory up to which the host passes
 /// launches on, if that is more than `CL_DEVICE_LOCAL_MEM_SIZE`.
 pub const DEVICE_QUERY_MOST_LOCAL_MEMORY: u32 = 0x7000_0002;
@@ -234,6 +238,10 @@ pub struct DriverTable {
     /// A hint: the `cl_device_type`s that its devices can have, or 0 for any. The host need not start
     /// the driver until an application asks for one of them.
     pub device_types: u64,
+    /// Like `devices`, but it may leave out those that have none of these `cl_device_type`s, and so
+    /// need not start them. A device has the same handle in every list.
+    pub devices_of_type:
+        Option<unsafe extern "C" fn(driver: DriverHandle, types: u64, devices: Sink) -> Status>,
 }
 
 // SAFETY: the table and its name never change, and the ABI lets any thread call it.

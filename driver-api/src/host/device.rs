@@ -42,6 +42,11 @@ impl Device {
         self.0.entry.flags & abi::DEVICE_WAITS != 0
     }
 
+    /// Whether it has [`abi::DEVICE_APART`].
+    pub fn is_apart(&self) -> bool {
+        self.0.entry.flags & abi::DEVICE_APART != 0
+    }
+
     /// The value of a `cl_device_info`, or `CL_INVALID_VALUE` if the driver has none. Text may or may
     /// not end with a NUL.
     pub fn query(&self, key: u32) -> Result<Vec<u8>> {

@@ -255,9 +255,20 @@ impl Driver {
 
     /// Its devices.
     pub fn devices(&'static self) -> Result<Vec<Device>> {
-        // SAFETY: the driver has started, and an entry is plain numbers.
-        let entries: Vec<DeviceEntry> =
-            unsafe { items(&collect(|sink| required(self.table.devices)(self.handle, sink))?)? };
+        // SAFETY: the driver has started.
+        self.listed(|sink| unsafe { required(self.table.devices)(self.handle, sink) })
+    }
+
+    /// Its devices, perhaps without those that have none of these `cl_device_type`s.
+    pub fn devices_of_type(&'static self, types: u64) -> Result<Vec<Device>> {
+        let Some(list) = self.table.devices_of_type else { return self.devices() };
+        // SAFETY: the driver has started.
+        self.listed(|sink| unsafe { list(self.handle, types, sink) })
+    }
+
+    fn listed(&'static self, list: impl FnOnce(Sink) -> Status) -> Result<Vec<Device>> {
+        // SAFETY: an entry is plain numbers.
+        let entries: Vec<DeviceEntry> = unsafe { items(&collect(list)?)? };
         entries
             .into_iter()
             .map(|entry| not_null(entry.handle.0).map(|()| Device::new(self, entry, None)))

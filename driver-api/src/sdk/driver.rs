@@ -26,6 +26,12 @@ impl<Device> Listed<Device> {
         self.flags |= abi::DEVICE_WAITS;
         self
     }
+
+    /// The device shares nothing with the driver's others: see [`abi::DEVICE_APART`].
+    pub fn apart(mut self) -> Self {
+        self.flags |= abi::DEVICE_APART;
+        self
+    }
 }
 
 /// Memory that a driver has allocated.
@@ -86,6 +92,12 @@ pub trait Driver: Sized + Send + Sync + 'static {
 
     /// Lists the devices, once, in a stable order. Having none is no error.
     fn devices(&self) -> Result<Vec<Listed<Self::Device>>>;
+
+    /// For devices that are slow to start: lists those not yet listed that may have one of these
+    /// `cl_device_type`s. Calls never overlap, and come after [`Driver::devices`].
+    fn more_devices(&self, types: u64) -> Result<Vec<Listed<Self::Device>>> {
+        Ok(Vec::new())
+    }
 
     /// Answers a `cl_device_info`. With `None` the host gives the least that OpenCL allows, but a
     /// device must answer `CL_DEVICE_NAME`, `CL_DEVICE_TYPE`, `CL_DEVICE_GLOBAL_MEM_SIZE` and

@@ -1,7 +1,8 @@
 //! The driver's type, which the SDK's commands are generic over. `lib.rs` implements the SDK for it.
 
-use crate::vendor::Platform;
+use crate::sources::Sources;
+use std::sync::Mutex;
 
 pub struct Bridge {
-    pub platforms: Vec<&'static Platform>,
+    pub sources: Mutex<Sources>,
 }

@@ -1,5 +1,6 @@
 //! A vendor's device, and the part of what it reports that works through the bridge.
 
+use crate::in_place::InPlace;
 use crate::vendor::{Context, InfoValue, Platform, version_number};
 use clutch_driver_api::abi::DEVICE_QUERY_MOST_LOCAL_MEMORY;
 use clutch_driver_api::sdk::Value;
@@ -8,6 +9,7 @@ use clutch_process::lock;
 use opencl_sys::*;
 use std::collections::HashMap;
 use std::ptr::null_mut;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 /// Extensions that change only the kernel language or add only queries, by prefix.
@@ -55,6 +57,8 @@ type Formats = Vec<[u32; 2]>;
 pub struct Device {
     pub platform: &'static Platform,
     pub id: cl_device_id,
+    /// Set if it is listed in the host's memory domain.
+    pub in_place: Option<InPlace>,
     /// The vendor's, such as 120.
     version: u32,
     /// By image type and flags. Asking the vendor takes a context, which can be slow to make.
@@ -78,7 +82,8 @@ impl Device {
             )
         };
         let devices = ids.unwrap_or_default().into_iter().map(|id| {
-            let device = Self { platform, id, version: 0, formats: Mutex::default() };
+            let device =
+                Self { platform, id, in_place: None, version: 0, formats: Mutex::default() };
             Self {
                 version: version_number(&device.ask(CL_DEVICE_VERSION).unwrap_or_default().text()),
                 ..device
@@ -131,10 +136,15 @@ impl Device {
 
     /// Whether the vendor answers a query with a number other than 0.
     pub fn has(&self, key: u32) -> bool {
-        self.ask(key).is_ok_and(|answer| answer.number() != 0)
+        self.number(key) != 0
     }
 
-    /// OpenCL 2 demands SVM, pipes and on-device queues, so such a device is shown as 1.2.
+    /// The vendor's answer, or 0.
+    pub fn number(&self, key: u32) -> u64 {
+        self.ask(key).unwrap_or_default().number()
+    }
+
+    /// OpenCL 2 demands pipes and on-device queues, so such a device is shown as 1.2.
     fn is_lowered(&self) -> bool {
         (200..300).contains(&self.version)
     }
@@ -164,7 +174,14 @@ impl Device {
         Some(match key {
             CL_DEVICE_TYPE => (answer.number() & !CL_DEVICE_TYPE_DEFAULT).into(),
             CL_DEVICE_EXECUTION_CAPABILITIES => CL_EXEC_KERNEL.into(),
-            CL_DEVICE_HOST_UNIFIED_MEMORY => false.into(),
+            CL_DEVICE_HOST_UNIFIED_MEMORY => self.in_place.is_some().into(),
+            CL_DEVICE_SVM_CAPABILITIES => self.svm().into(),
+            CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL
+                ..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
+                if !self.has_usm() =>
+            {
+                return None;
+            }
             CL_DEVICE_VERSION if self.is_lowered() => {
                 format!("OpenCL 1.2 ({})", answer.text()).into()
             }
@@ -209,7 +226,7 @@ fn is_passed_on(key: u32) -> bool {
         | CL_DEVICE_PARENT_DEVICE..=CL_DEVICE_REFERENCE_COUNT
         | CL_DEVICE_BUILT_IN_KERNELS
         | CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
-        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES..=CL_DEVICE_SVM_CAPABILITIES
+        | CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES..=CL_DEVICE_MAX_ON_DEVICE_EVENTS
         | CL_DEVICE_MAX_PIPE_ARGS..=CL_DEVICE_PIPE_MAX_PACKET_SIZE
         | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
         | CL_DEVICE_PIPE_SUPPORT
@@ -217,6 +234,7 @@ fn is_passed_on(key: u32) -> bool {
         | CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => false,
         CL_DEVICE_TYPE..=CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR
         | CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS..=CL_DEVICE_SPIRV_CAPABILITIES
+        | CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL
         | CL_DEVICE_SUB_GROUP_SIZES_INTEL
         | CL_DEVICE_PCI_BUS_INFO_KHR => true,
         _ => NVIDIA_ATTRIBUTES.contains(&key) || FLOAT_ATOMICS.contains(&key),
@@ -233,14 +251,41 @@ fn retain(answer: &InfoValue, keep: impl Fn(&str, u32) -> bool) -> Value {
     Value(entries.flatten().copied().collect())
 }
 
-/// The vendor's context for each device of one of the host's.
-pub struct Contexts(pub Vec<(Arc<Device>, Context)>);
+/// A device with a vendor's context of its own.
+pub struct Opened {
+    pub device: Arc<Device>,
+    pub context: Context,
+    /// What the device offers, asked once.
+    pub svm: cl_device_svm_capabilities,
+    pub has_usm: bool,
+    pub svm_allocations: Mutex<Vec<usize>>,
+    pub has_allocated_usm: AtomicBool,
+}
+
+/// One for each device of a context of the host's.
+pub struct Contexts(Vec<Arc<Opened>>);
 
 impl Contexts {
+    pub fn open(devices: &[Arc<Device>]) -> Result<Self> {
+        let open = |device: &Arc<Device>| {
+            Ok(Arc::new(Opened {
+                device: device.clone(),
+                context: device.open()?,
+                svm: device.svm(),
+                has_usm: device.has_usm(),
+                svm_allocations: Mutex::default(),
+                has_allocated_usm: AtomicBool::new(false),
+            }))
+        };
+        devices.iter().map(open).collect::<Result<_>>().map(Self)
+    }
+
     pub fn of(&self, device: &Arc<Device>) -> Result<&Context> {
-        let found = self.0.iter().find(|(opened, _)| Arc::ptr_eq(opened, device));
-        found
-            .map(|(_, context)| context)
-            .ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not in the context"))
+        Ok(&self.opened(device)?.context)
+    }
+
+    pub fn opened(&self, device: &Arc<Device>) -> Result<&Arc<Opened>> {
+        let found = self.0.iter().find(|opened| Arc::ptr_eq(&opened.device, device));
+        found.ok_or_else(|| Error::new(CL_INVALID_DEVICE, "the device is not in the context"))
     }
 }

@@ -1,10 +1,11 @@
 //! Images. The host sees one as linear memory, and a vendor keeps pixels in a form of its own, so
-//! the pixels are copied in before a launch if they are stale, and out after one that writes them.
+//! the pixels are copied in before a launch if they may be stale, and out after one that writes them.
 
+use crate::device::Opened;
 use crate::memory::Memory;
 use crate::steps::Steps;
 use crate::transfer::{Side, copy, sizes};
-use crate::vendor::{Context, Event, Mem, Sampler};
+use crate::vendor::{Event, Mem, Sampler};
 use clutch_driver_api::Result;
 use clutch_driver_api::abi::{ACCESS_READ, ACCESS_WRITE, ImageRequest};
 use clutch_process::lock;
@@ -20,8 +21,10 @@ pub enum Object {
 
 pub struct Image {
     pub pixels: Mem,
-    /// For an image of a buffer, the buffer: such an image is the linear memory itself.
-    view_of: Option<Arc<Mem>>,
+    /// For an image of a buffer, the buffer.
+    _view_of: Option<Arc<Mem>>,
+    /// The vendor's image is the linear memory itself.
+    is_linear: bool,
     /// OpenCL copies only packed pixels between buffers and images. Others pass through this.
     packed: Option<Memory>,
     memory: Arc<Memory>,
@@ -43,7 +46,8 @@ struct State {
 }
 
 impl Image {
-    pub fn new(context: &Context, memory: &Arc<Memory>, layout: &ImageRequest) -> Result<Self> {
+    pub fn new(opened: &Opened, memory: &Arc<Memory>, layout: &ImageRequest) -> Result<Self> {
+        let context = &opened.context;
         let [width, height, depth] = sizes(layout.extent);
         let [offset, row_pitch, slice_pitch] =
             sizes([layout.offset, layout.row_pitch, layout.slice_pitch]);
@@ -66,16 +70,25 @@ impl Image {
             ACCESS_WRITE => CL_MEM_WRITE_ONLY,
             _ => CL_MEM_READ_WRITE,
         };
-        // SAFETY: the context and the buffer are alive, and there is no host pointer.
+        let has_gaps =
+            !linear.is_packed(extent) || !offset.is_multiple_of(layout.pixel_size as usize);
+        let is_probed = matches!(layout.image_type, CL_MEM_OBJECT_IMAGE2D | CL_MEM_OBJECT_IMAGE3D);
+        let in_place = opened.device.in_place.filter(|it| it.has_images && is_probed && !has_gaps);
+        let address = in_place.and_then(|in_place| {
+            Some(memory.address_in_place()? + offset)
+                .filter(|it| it.is_multiple_of(in_place.alignment))
+        });
+        let (flags, is_linear) =
+            (flags | address.map_or(0, |_| CL_MEM_USE_HOST_PTR), is_view || address.is_some());
+        let address = address.map_or(null_mut(), |address| address as _);
+        // SAFETY: the context and the buffer are alive, and the memory outlives the image.
         let pixels = unsafe {
             create!(
                 Mem,
                 context.platform,
-                clCreateImage(context.raw(), flags, &format, &description, null_mut())
+                clCreateImage(context.raw(), flags, &format, &description, address)
             )
         }?;
-        let has_gaps =
-            !linear.is_packed(extent) || !offset.is_multiple_of(layout.pixel_size as usize);
         let packed = has_gaps
             .then(|| Memory::new(context, extent.iter().product::<usize>() as u64))
             .transpose()?;
@@ -84,11 +97,28 @@ impl Image {
             _ => [width, height, depth],
         };
         let (memory, state) = (memory.clone(), Mutex::default());
-        Ok(Self { pixels, view_of, packed, memory, linear, extent, region, state })
+        Ok(Self {
+            pixels,
+            _view_of: view_of,
+            is_linear,
+            packed,
+            memory,
+            linear,
+            extent,
+            region,
+            state,
+        })
     }
 
     fn linear(&self) -> Side<'_> {
         Side { buffer: Some(self.memory.whole()), ..self.linear }
+    }
+
+    /// The bytes of the memory from the first pixel to the last.
+    fn span(&self) -> std::ops::Range<usize> {
+        let (Side { offset, row_pitch, slice_pitch, .. }, [width, rows, slices]) =
+            (self.linear, self.extent);
+        offset..offset + (slices - 1) * slice_pitch + (rows - 1) * row_pitch + width
     }
 
     /// Where the vendor's copies find the packed pixels.
@@ -100,7 +130,8 @@ impl Image {
 
     /// Enqueues what must come before a launch that uses the image.
     pub fn refresh(&self, steps: &mut Steps) -> Result<()> {
-        if self.view_of.is_some() {
+        self.memory.upload(steps, self.span())?;
+        if self.is_linear {
             return Ok(());
         }
         let (mut state, writes) = (lock(&self.state), self.memory.writes());
@@ -115,7 +146,7 @@ impl Image {
                 )?;
                 state.upload = Some(upload);
             }
-            if state.writes == writes {
+            if state.writes == writes && !self.memory.is_written_unseen() {
                 return Ok(());
             }
             if self.packed.is_some() {
@@ -144,9 +175,13 @@ impl Image {
         if state.writes == self.memory.note_write() {
             state.writes += 1;
         }
-        if self.view_of.is_some() {
-            return Ok(());
+        if !self.is_linear {
+            self.copy_out(steps)?;
         }
+        self.memory.download(steps, self.span())
+    }
+
+    fn copy_out(&self, steps: &mut Steps) -> Result<()> {
         let ((buffer, offset), extent) = (self.packed(), self.extent);
         // SAFETY: all handles are alive, and no side is in host memory.
         unsafe {

@@ -134,7 +134,9 @@ pub fn launch(steps: &mut Steps, launch: &Launch<Bridge>) -> Result<()> {
             Argument::Value(bytes) => set(bytes.len(), bytes.as_ptr().cast()),
             Argument::Local(length) => set(length.max(1) as usize, null()),
             Argument::Pointer(0) => set_handle(null_mut()),
+            Argument::Pointer(address) => steps.opened.set_pointer(&made, index, address),
             Argument::Memory { memory, offset, length, .. } => {
+                memory.upload(steps, offset as usize..(offset + length) as usize)?;
                 set_handle(parts.push_mut(memory.part(offset, length)?).raw())
             }
             Argument::Object(object) => match &**object {
@@ -146,6 +148,7 @@ pub fn launch(steps: &mut Steps, launch: &Launch<Bridge>) -> Result<()> {
             _ => Err(Error::unsupported("this kind of argument")),
         }?;
     }
+    steps.opened.allow_indirect_access(&made)?;
     let [offset, global, local] = [range.offset, range.global, range.local].map(sizes);
     let [offset, global, local] = [&offset, &global, &local]
         .map(|sizes| if *sizes == [0; 3] { null() } else { sizes.as_ptr() });
@@ -158,8 +161,9 @@ pub fn launch(steps: &mut Steps, launch: &Launch<Bridge>) -> Result<()> {
         launch.arguments().zip(&kernel.accesses).filter(|(_, access)| *access & ACCESS_WRITE != 0);
     for (argument, _) in written {
         match argument {
-            Argument::Memory { memory, access, .. } if access & ACCESS_WRITE != 0 => {
-                _ = memory.note_write()
+            Argument::Memory { memory, offset, length, access } if access & ACCESS_WRITE != 0 => {
+                memory.note_write();
+                memory.download(steps, offset as usize..(offset + length) as usize)?
             }
             Argument::Object(object) if let Object::Image(image) = &**object => {
                 image.write_back(steps)?

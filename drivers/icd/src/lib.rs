@@ -1,8 +1,8 @@
 //! The bridge: other vendors' OpenCL devices, shown as Clutch's.
 //!
 //! It is off unless `icd.libraries` or `icd.enabled` is set, so that no device is listed twice. Each
-//! device has a memory domain and a vendor's context of its own: OpenCL leaves it undefined when two
-//! devices write parts of one buffer, and the host allows that.
+//! device has a vendor's context of its own: OpenCL leaves it undefined when two devices write parts
+//! of one buffer, and the host allows that.
 
 #[macro_use]
 mod vendor;
@@ -13,16 +13,21 @@ mod binary;
 mod bridge;
 mod device;
 mod image;
+mod in_place;
 mod kernel;
 mod memory;
 mod parameters;
 mod program;
 mod reporter;
+mod shared;
+mod sources;
 mod stream;
 mod transfer;
 
 use bridge::Bridge;
-use clutch_driver_api::abi::{self, MemoryRequest, SamplerRequest, StreamRequest, Ticket};
+use clutch_driver_api::abi::{
+    self, MemoryRequest, SamplerRequest, SharedRequest, StreamRequest, Ticket,
+};
 use clutch_driver_api::sdk::{self, *};
 use device::{Contexts, Device};
 use image::Object;
@@ -35,7 +40,7 @@ use std::sync::Arc;
 use stream::Stream;
 use vendor::{Queue, Sampler};
 
-clutch_driver_api::export_driver!(Bridge: Images);
+clutch_driver_api::export_driver!(Bridge: Images, SharedMemory);
 
 impl Driver for Bridge {
     const NAME: &'static CStr = c"icd";
@@ -49,16 +54,15 @@ impl Driver for Bridge {
     type Object = Object;
 
     fn start(host: Host) -> Result<Self> {
-        let all = || {
-            host.setting("icd.enabled").filter(|enabled| enabled == "true").map(|_| "all".into())
-        };
-        let list = host.setting("icd.libraries").or_else(all).unwrap_or_default();
-        Ok(Self { platforms: vendor::platforms(&list, host) })
+        Ok(Self { sources: sources::Sources::new(host).into() })
     }
 
     fn devices(&self) -> Result<Vec<Listed<Device>>> {
-        let devices = self.platforms.iter().flat_map(|platform| Device::all_of(platform));
-        Ok(devices.zip(1..).map(|(device, domain)| Listed::new(device, domain)).collect())
+        Ok(Vec::new())
+    }
+
+    fn more_devices(&self, types: u64) -> Result<Vec<Listed<Device>>> {
+        Ok(clutch_process::lock(&self.sources).load(types))
     }
 
     fn device_query(&self, device: &Arc<Device>, key: u32) -> Option<Value> {
@@ -66,11 +70,7 @@ impl Driver for Bridge {
     }
 
     fn open(&self, devices: &[Arc<Device>]) -> Result<Contexts> {
-        devices
-            .iter()
-            .map(|device| Ok((device.clone(), device.open()?)))
-            .collect::<Result<_>>()
-            .map(Contexts)
+        Contexts::open(devices)
     }
 
     fn allocate(
@@ -79,7 +79,7 @@ impl Driver for Bridge {
         device: &Arc<Device>,
         request: &MemoryRequest,
     ) -> Result<Allocation<Memory>> {
-        Memory::new(context.of(device)?, request.length).map(Allocation::new)
+        Memory::allocate(context.opened(device)?, request)
     }
 
     fn stream(
@@ -95,7 +95,7 @@ impl Driver for Bridge {
         let queue = unsafe {
             create!(Queue, device.platform, clCreateCommandQueue(raw, device.id, properties))
         };
-        Ok(Stream::new(queue?, context))
+        Ok(Stream::new(queue?, context.opened(device)?))
     }
 
     fn submit(&self, stream: &Arc<Stream>, batch: Batch<Self>) -> Ticket {
@@ -189,6 +189,17 @@ impl Driver for Bridge {
     }
 }
 
+impl SharedMemory for Bridge {
+    fn allocate_shared(
+        &self,
+        context: &Arc<Contexts>,
+        device: &Arc<Device>,
+        request: &SharedRequest,
+    ) -> Result<Allocation<Memory>> {
+        Ok(Memory::shared(shared::Shared::new(context.opened(device)?, request)?, request.length))
+    }
+}
+
 impl Images for Bridge {
     fn formats(&self, device: &Arc<Device>, image_type: u32, flags: u64) -> Result<Vec<[u32; 2]>> {
         device.formats(image_type, flags)
@@ -200,7 +211,8 @@ impl Images for Bridge {
         device: &Arc<Device>,
         request: &sdk::Image<Self>,
     ) -> Result<Object> {
-        image::Image::new(context.of(device)?, request.memory, &request.layout).map(Object::Image)
+        image::Image::new(context.opened(device)?, request.memory, &request.layout)
+            .map(Object::Image)
     }
 
     fn sampler(

@@ -1,5 +1,6 @@
 //! One command of ours may take several of the vendor's, its *steps*. This records their events.
 
+use crate::device::Opened;
 use crate::vendor::{Event, Queue};
 use clutch_driver_api::Result;
 use opencl_sys::cl_event;
@@ -16,6 +17,7 @@ pub struct Enqueued {
 
 pub struct Steps<'a> {
     pub queue: &'a Queue,
+    pub opened: &'a Opened,
     pub enqueued: Enqueued,
 }
 

@@ -3,7 +3,7 @@
 //! A thread that waits or polls reports what has ended. After a flush the [`reporter`] does too.
 
 use crate::bridge::Bridge;
-use crate::device::Contexts;
+use crate::device::Opened;
 use crate::steps::{Enqueued, Steps};
 use crate::vendor::Queue;
 use crate::{kernel, reporter, transfer};
@@ -22,7 +22,7 @@ pub struct Stream {
     state: Mutex<State>,
     queue: Queue,
     /// The reporter may be the last to hold the stream, after the host has closed its context.
-    _context: Arc<Contexts>,
+    opened: Arc<Opened>,
 }
 
 #[derive(Default)]
@@ -46,16 +46,18 @@ struct Pending {
 }
 
 impl Stream {
-    pub fn new(queue: Queue, context: &Arc<Contexts>) -> Self {
-        Self { state: Mutex::default(), queue, _context: context.clone() }
+    pub fn new(queue: Queue, opened: &Arc<Opened>) -> Self {
+        Self { state: Mutex::default(), queue, opened: opened.clone() }
     }
 
     pub fn submit(&self, batch: Batch<Bridge>) -> Ticket {
         let (ticket, mut has_failed, mut is_due) =
             (lock(&self.state).last_ticket + 1, false, false);
         for mut command in batch {
-            let (mut steps, time) =
-                (Steps { queue: &self.queue, enqueued: Enqueued::default() }, command.now());
+            let (mut steps, time) = (
+                Steps { queue: &self.queue, opened: &self.opened, enqueued: Enqueued::default() },
+                command.now(),
+            );
             let refusal = match has_failed {
                 true => Some(Error::new(
                     CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,

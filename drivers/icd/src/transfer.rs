@@ -1,6 +1,7 @@
 //! Turns the host's copies and fills into the vendor's commands.
 
 use crate::bridge::Bridge;
+use crate::memory::Memory;
 use crate::steps::Steps;
 use crate::vendor::Mem;
 use clutch_driver_api::sdk::{Error, Fill, Place, Result, Transfer};
@@ -26,7 +27,8 @@ impl<'a> Side<'a> {
     fn of(place: &Place<'a, Bridge>) -> Self {
         let [offset, row_pitch, slice_pitch] =
             sizes([place.offset, place.row_pitch, place.slice_pitch]);
-        Self { buffer: place.memory.map(|memory| memory.whole()), offset, row_pitch, slice_pitch }
+        let (buffer, offset) = place.memory.map_or((None, offset), |memory| memory.place(offset));
+        Self { buffer, offset, row_pitch, slice_pitch }
     }
 
     /// A pitch means nothing with only one row or slice. Sets such pitches to values that vendors accept.
@@ -148,7 +150,37 @@ unsafe fn copy_run(steps: &mut Steps, source: Side, target: Side, length: usize)
                 steps,
                 clEnqueueWriteBuffer(to.raw(), CL_FALSE, target.offset, length, source.address())
             ),
-            (None, None) => Err(Error::unsupported("shared memory")),
+            (None, None) => copy_between_addresses(steps, source, target, length),
+        }
+    }
+}
+
+/// # Safety
+/// As for [`copy`].
+unsafe fn copy_between_addresses(
+    steps: &mut Steps,
+    source: Side,
+    target: Side,
+    length: usize,
+) -> Result<()> {
+    let (opened, queue, from, to) = (steps.opened, steps.queue, source.address(), target.address());
+    // SAFETY: the caller's promise. The vendor keeps the buffer until its commands have ended.
+    unsafe {
+        match queue.platform.usm.copy.filter(|_| opened.has_usm) {
+            Some(copy) => steps.add(|event| {
+                let code =
+                    copy(queue.raw(), CL_FALSE, to, from, length, 0, std::ptr::null(), event);
+                queue.platform.check(code, "clEnqueueMemcpyINTEL")
+            }),
+            None if opened.svm != 0 => {
+                enqueue!(steps, clEnqueueSVMMemcpy(CL_FALSE, to, from, length))
+            }
+            None => {
+                let between = Memory::new(&opened.context, length as u64)?;
+                let between = Side::packed(Some(between.whole()), 0, [length, 1, 1]);
+                copy_run(steps, source, between, length)?;
+                copy_run(steps, between, target, length)
+            }
         }
     }
 }
@@ -183,7 +215,7 @@ unsafe fn copy_rectangle(
             (None, Some(to)) => {
                 rectangle!(clEnqueueWriteBufferRect(to.raw(), CL_FALSE; target, source; source.address()))
             }
-            (None, None) => Err(Error::unsupported("shared memory")),
+            (None, None) => Err(Error::unsupported("a rectangle between two addresses")),
         }
     }
 }

@@ -9,10 +9,6 @@ use super::{device_names, joined, peers};
 
 /// Runs `body` with our CPU device and each bridged one, in one context.
 fn with_each_peer(body: impl Fn(&Session, &Session)) {
-    let child = Child::named("bridged")
-        .env("CLUTCH_ICD_LIBRARIES", peers())
-        .env("CLUTCH_DRIVERS_ONLY", "cpu:icd")
-        .env("CLUTCH_DEVICES_ORDER", "icd");
     let on_each = || {
         let all = devices(CL_DEVICE_TYPE_ALL);
         let (&ours, bridged) = all.split_last().unwrap();
@@ -22,7 +18,12 @@ fn with_each_peer(body: impl Fn(&Session, &Session)) {
             body(&sessions[0], &sessions[1]);
         }
     };
-    child.run(on_each).success();
+    for share in ["true", "false"] {
+        let child = Child::named(share).env("CLUTCH_ICD_SHARE_MEMORY", share);
+        let child =
+            child.env("CLUTCH_ICD_LIBRARIES", peers()).env("CLUTCH_DRIVERS_ONLY", "cpu:icd");
+        child.env("CLUTCH_DEVICES_ORDER", "icd").run(on_each).success();
+    }
 }
 
 #[test]
@@ -58,7 +59,6 @@ fn it_is_off_by_default_and_bridges_neither_clutch_nor_junk() {
 #[test]
 fn a_device_reports_nothing_that_the_bridge_lacks() {
     with_each_peer(|_, peer| {
-        assert_eq!(info!(cl_ulong, clGetDeviceInfo(peer.device, CL_DEVICE_SVM_CAPABILITIES)), 0);
         assert_eq!(
             info!(cl_uint, clGetDeviceInfo(peer.device, CL_DEVICE_PARTITION_MAX_SUB_DEVICES)),
             0
@@ -69,12 +69,99 @@ fn a_device_reports_nothing_that_the_bridge_lacks() {
         );
         let extensions = info!(String, clGetDeviceInfo(peer.device, CL_DEVICE_EXTENSIONS));
         assert!(
-            extensions.contains("cl_khr_byte_addressable_store")
-                && !extensions.contains("cl_pocl")
-                && !extensions.contains("unified_shared_memory"),
+            extensions.contains("cl_khr_byte_addressable_store") && !extensions.contains("cl_pocl"),
             "{extensions}"
         );
     });
+}
+
+#[test]
+fn a_bridged_cpu_works_on_the_applications_bytes_at_any_alignment() {
+    const SOURCE: &str = "kernel void f(global int *p) { p[get_global_id(0)] += 5; }";
+    with_each_peer(|cpu, peer| {
+        let is_cpu = info!(u64, clGetDeviceInfo(peer.device, CL_DEVICE_TYPE)) == CL_DEVICE_TYPE_CPU;
+        let shares = is_cpu && std::env::var("CLUTCH_ICD_SHARE_MEMORY").unwrap() == "true";
+        assert_eq!(
+            info!(u32, clGetDeviceInfo(peer.device, CL_DEVICE_HOST_UNIFIED_MEMORY)),
+            u32::from(shares)
+        );
+        let mut numbers = vec![1i32; 4096];
+        let page = numbers.as_ptr().align_offset(4096);
+        for first in [page, page + 1025] {
+            let start = numbers[first..].as_mut_ptr();
+            // SAFETY: the numbers outlive the buffer, and are read only between commands.
+            unsafe {
+                let context = cpu.context.raw();
+                let buffer = Memory::from_raw(create(|code| {
+                    clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 12, start.cast(), code)
+                }));
+                for session in [peer, cpu, peer] {
+                    session.run(&session.kernel(SOURCE, "f"), &[&buffer], &[3], None);
+                }
+                assert_eq!(start.read(), if shares { 16 } else { 11 });
+                assert_eq!(peer.read::<i32>(&buffer), [16; 3]);
+            }
+        }
+    });
+}
+
+#[test]
+fn svm_is_passed_through_with_pointers_inside_it() {
+    const SOURCE: &str = "kernel void f(global ulong *p) { *(global ulong *)*p += 5; }";
+    with_each_peer(|cpu, peer| {
+        assert_ne!(info!(u64, clGetDeviceInfo(peer.device, CL_DEVICE_SVM_CAPABILITIES)), 0);
+        // SAFETY: both allocations hold a word, and are touched only between commands.
+        unsafe {
+            let [outer, inner] = [(); 2].map(|()| clSVMAlloc(cpu.context.raw(), 0, 8, 0));
+            let copy = |to, from| {
+                check(clEnqueueSVMMemcpy(
+                    peer.queue.raw(),
+                    CL_TRUE,
+                    to,
+                    from,
+                    8,
+                    0,
+                    null(),
+                    null_mut(),
+                ))
+            };
+            let mut word = 30u64;
+            copy(outer, (&raw const inner).cast());
+            copy(inner, (&raw const word).cast());
+            for session in [peer, cpu] {
+                let kernel = session.kernel(SOURCE, "f");
+                check(clSetKernelArgSVMPointer(kernel.raw(), 0, outer));
+                check(clSetKernelExecInfo(
+                    kernel.raw(),
+                    CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                    8,
+                    (&raw const inner).cast(),
+                ));
+                assert_eq!(session.enqueue(&kernel, None, &[1], None).unwrap().wait(), CL_COMPLETE);
+            }
+            copy((&raw mut word).cast(), inner);
+            assert_eq!(word, 40);
+            [outer, inner].into_iter().for_each(|it| clSVMFree(cpu.context.raw(), it));
+        }
+    });
+}
+
+#[test]
+fn a_known_vendor_is_loaded_only_for_its_own_type() {
+    let dir = scratch_dir();
+    let is_loaded = || std::fs::read_to_string("/proc/self/maps").unwrap().contains("libpocl");
+    for (name, is_known) in [("first", false), ("later", true)] {
+        let child = Child::named(name).env("CLUTCH_ICD_LIBRARIES", "libpocl.so.2");
+        let body = || {
+            assert_eq!((devices(CL_DEVICE_TYPE_ACCELERATOR).len(), is_loaded()), (0, !is_known));
+            assert_eq!((devices(CL_DEVICE_TYPE_CPU).len(), is_loaded()), (1, true));
+        };
+        child
+            .env("CLUTCH_DRIVERS_ONLY", "icd")
+            .env("CLUTCH_CACHE_DIR", dir.path())
+            .run(body)
+            .success();
+    }
 }
 
 #[test]

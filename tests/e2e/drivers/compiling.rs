@@ -62,7 +62,8 @@ fn spirv_keeps_the_qualifiers_and_type_names_of_parameters() {
     let words: Vec<_> = module.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)).collect();
     // `OpDecorate FuncParamAttr NoWrite`, and `OpName`.
     let is_unwritten = |id| words.windows(4).any(|it| it == [0x0004_0047, id, 38, 6]);
-    let named = |name: u8| words.windows(3).find(|it| it[0] == 0x0003_0005 && it[2] == name.into());
+    let named =
+        |name: u8| words.windows(3).find(|it| it[0] == 0x0003_0005 && it[2] == u32::from(name));
     assert_eq!([b'a', b'c'].map(|name| is_unwritten(named(name).unwrap()[1])), [true, false]);
 
     // SAFETY: the module is as long as stated, and the program gets one owner.

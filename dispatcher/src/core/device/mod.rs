@@ -108,8 +108,24 @@ impl Device {
 
     /// Whether the two can use the same allocations of their driver.
     pub fn shares_allocations_with(&self, other: &Self) -> bool {
+        self.is_sibling_of(other) && self.backend.memory_domain() == other.backend.memory_domain()
+    }
+
+    /// Whether the two have one driver, which does not keep them apart.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        let is_apart = self.backend.is_apart() || other.backend.is_apart();
         std::ptr::eq(self.backend.driver(), other.backend.driver())
-            && self.backend.memory_domain() == other.backend.memory_domain()
+            && (!is_apart || std::ptr::eq(self.root(), other.root()))
+    }
+
+    fn root(&self) -> &Self {
+        self.parent().map_or(self, |parent| parent.root())
+    }
+
+    /// Whether its kernels can follow the address of any allocation in host memory.
+    pub fn reaches_host_allocations(&self) -> bool {
+        let has_system_svm = || self.limits().svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM != 0;
+        self.uses_host_memory() && (!self.backend.is_apart() || has_system_svm())
     }
 
     pub fn split(self: &Arc<Self>, properties: &[isize]) -> Result<Vec<Arc<Self>>> {

@@ -238,7 +238,7 @@ impl Device {
 
     /// Whether kernels take the host's addresses of memory that the driver shares.
     fn has_host_addresses(&self) -> bool {
-        self.uses_host_memory()
+        self.reaches_host_allocations()
             && self.backend.driver().has_shared_memory()
             && self.number(CL_DEVICE_SVM_CAPABILITIES) & CL_DEVICE_SVM_FINE_GRAIN_BUFFER != 0
     }

@@ -8,11 +8,11 @@ pub(crate) mod handle;
 mod programs;
 mod streams;
 
-use super::{Driver, Host, Value};
+use super::{Driver, Host, Listed, Value};
 use crate::abi::{self, *};
 use crate::{Error, Result, raw};
 use std::ffi::c_void;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use abi_stable::type_layout::TypeLayout;
 
@@ -94,6 +94,7 @@ pub const fn table<E: Export>() -> DriverTable {
         ability: Some(abilities::find::<E>),
         object_release: Some(object_release::<E::Driver>),
         device_types: E::Driver::DEVICE_TYPES,
+        devices_of_type: Some(devices_of_type::<E::Driver>),
     }
 }
 
@@ -101,7 +102,7 @@ pub const fn table<E: Export>() -> DriverTable {
 struct Started<D> {
     driver: D,
     host: Host,
-    devices: OnceLock<Result<Vec<DeviceEntry>>>,
+    devices: OnceLock<Result<Mutex<Vec<DeviceEntry>>>>,
 }
 
 /// # Safety
@@ -162,19 +163,31 @@ unsafe extern "C" fn start<E: Export>(host: *const HostTable, out: *mut DriverHa
 }
 
 unsafe extern "C" fn devices<D: Driver>(handle: DriverHandle, sink: Sink) -> Status {
-    let list = |driver: &D| {
-        let entries = driver.devices()?.into_iter().map(|listed| DeviceEntry {
+    // SAFETY: the host's contract.
+    unsafe { devices_of_type::<D>(handle, opencl_sys::CL_DEVICE_TYPE_ALL, sink) }
+}
+
+unsafe extern "C" fn devices_of_type<D: Driver>(
+    handle: DriverHandle,
+    types: u64,
+    sink: Sink,
+) -> Status {
+    let entries = |listed: Vec<Listed<D::Device>>| {
+        listed.into_iter().map(|listed| DeviceEntry {
             handle: handle::new_device(listed.device),
             memory_domain: listed.memory_domain,
             flags: listed.flags,
-        });
-        Ok(entries.collect())
+        })
     };
     // SAFETY: the host's contract.
     unsafe {
-        entry(handle, |driver| {
-            let entries = started::<D>(handle).devices.get_or_init(|| list(driver));
-            raw::write(sink, entries.as_ref().map_err(Error::clone)?);
+        entry(handle, |driver: &D| {
+            let first = || Ok(Mutex::new(entries(driver.devices()?).collect()));
+            let known = started::<D>(handle).devices.get_or_init(first);
+            let known = known.as_ref().map_err(Error::clone)?;
+            let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+            known.extend(entries(driver.more_devices(types)?));
+            raw::write(sink, &known);
             Ok(())
         })
     }
