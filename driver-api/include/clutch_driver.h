@@ -258,7 +258,9 @@ typedef struct {
 // The host's name for a command. A driver only hands it back.
 typedef uint64_t clutch_token;
 
-// A driver's name for a batch. Tickets do not decrease along a stream, and need no release.
+// A driver's name for a batch. Tickets do not decrease along a stream, and need no release. They
+// matter only to `wait` and to waits. A driver that takes waits gives each batch its own, and
+// remembers those that failed as long as their stream.
 typedef uint64_t clutch_ticket;
 
 // How to make a stream.
@@ -569,7 +571,7 @@ typedef struct {
   // Reports on a command. Each accepted command ends exactly once, from any thread, even inside
   // `submit`. Reports that different threads make may overtake one another.
   //
-  // From inside this call the host may call `submit`, `flush`, `allocate`, the queries, the
+  // From inside this call the host may call `submit`, `flush`, `poll`, `allocate`, the queries, the
   // makers of images and samplers, and the release of anything but streams, contexts and devices.
   // So hold no lock that those take. It never waits there, and runs no code of the application.
   void (*progress)(void *state, const clutch_progress *progress);
@@ -645,11 +647,13 @@ typedef struct {
   // `CL_DEVICE_NAME`, `CL_DEVICE_TYPE`, `CL_DEVICE_GLOBAL_MEM_SIZE` and
   // `CL_DEVICE_MAX_MEM_ALLOC_SIZE`.
   clutch_status (*device_query)(clutch_driver_handle driver, clutch_device_handle device, uint32_t key, clutch_sink value);
-  // Opens one or more different devices for an OpenCL context.
+  // Opens one or more different devices for an OpenCL context. A driver with no state for a
+  // context may give the same handle each time.
   clutch_status (*context_open)(clutch_driver_handle driver, clutch_slice_device_handle devices, clutch_context_handle *context);
   // Closes a context.
   void (*context_close)(clutch_driver_handle driver, clutch_context_handle context);
-  // Allocates in the memory domain of `device`, aligned to `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
+  // Allocates in the memory domain of `device`, aligned to `CL_DEVICE_MEM_BASE_ADDR_ALIGN`. That
+  // is in bits; for a driver that does not answer it, it is 128 bytes.
   clutch_status (*allocate)(clutch_driver_handle driver,
                      clutch_context_handle context,
                      clutch_device_handle device,
@@ -664,7 +668,8 @@ typedef struct {
                           const clutch_stream_request *request,
                           clutch_stream_handle *stream);
   // Frees a stream whose commands have all been reported as ended. The thread that reported the
-  // last may still be on its way out of `progress`.
+  // last may still be on its way out of `progress`. This is never called from inside `progress`,
+  // so it may join that thread.
   void (*stream_release)(clutch_driver_handle driver, clutch_stream_handle stream);
   // Accepts a batch, and may run it before it returns. On an error it has accepted and reported
   // nothing. Work may be held back until `flush`, `poll` or `wait`.
@@ -745,7 +750,8 @@ typedef struct {
 
 // The type of `clutch_driver_entry`, the one function that a driver exports. It returns a table
 // that lives as long as the process, for an ABI version from `oldest` to `newest` if it can, and
-// else for its own, so that the host can say why it refuses. It starts nothing.
+// else for its own, so that the host can say why it refuses. It starts nothing, but may ask for a
+// `service`. The host copies the table at once, so entries that are set later are not seen.
 typedef const clutch_driver_table *(*clutch_entry)(const clutch_host_table *host, uint32_t oldest, uint32_t newest);
 
 // A device, as it is listed.
@@ -1033,7 +1039,8 @@ typedef struct {
 //
 // The entries from `device_query` to `kernel_release` have the types and the contracts of those in
 // `clutch_driver_table`, with the compiler as `driver`. They do not look at a context or a device. So a driver
-// either passes its own calls on, or gives the compiler as its handle and puts them in its table.
+// either passes its own calls on, or puts them in its table in `clutch_driver_entry` and gives the
+// compiler as its own handle in `start`.
 //
 // An entry that fails has called `explain`. Any thread may call any entry at any time.
 typedef struct {
@@ -1092,7 +1099,8 @@ typedef struct {
   // boxes. A kernel's first launch makes its code, or takes that from the cache.
   //
   // The launch's kernel is this compiler's. In place of each `CLUTCH_ARGUMENT_MEMORY` the driver gives an
-  // `CLUTCH_ARGUMENT_POINTER`: the address on the device, with the offset added.
+  // `CLUTCH_ARGUMENT_POINTER`: `data` is the address on the device, with the offset added, and the other
+  // fields are not read.
   clutch_status (*dispatch)(clutch_driver_handle compiler, const clutch_launch *launch, const clutch_dispatch **dispatch);
   // Frees a dispatch.
   void (*dispatch_release)(clutch_driver_handle compiler, const clutch_dispatch *dispatch);

@@ -7,7 +7,9 @@ use std::ffi::c_void;
 /// The host's name for a command. A driver only hands it back.
 pub type Token = u64;
 
-/// A driver's name for a batch. Tickets do not decrease along a stream, and need no release.
+/// A driver's name for a batch. Tickets do not decrease along a stream, and need no release. They
+/// matter only to `wait` and to waits. A driver that takes waits gives each batch its own, and
+/// remembers those that failed as long as their stream.
 pub type Ticket = u64;
 
 /// Commands on this stream may have `COMMAND_TIMED`.

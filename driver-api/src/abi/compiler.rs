@@ -139,7 +139,8 @@ pub struct Dispatch {
 ///
 /// The entries from `device_query` to `kernel_release` have the types and the contracts of those in
 /// `DriverTable`, with the compiler as `driver`. They do not look at a context or a device. So a driver
-/// either passes its own calls on, or gives the compiler as its handle and puts them in its table.
+/// either passes its own calls on, or puts them in its table in `clutch_driver_entry` and gives the
+/// compiler as its own handle in `start`.
 ///
 /// An entry that fails has called `explain`. Any thread may call any entry at any time.
 #[repr(C)]
@@ -228,7 +229,8 @@ pub struct CompilerTable {
     /// boxes. A kernel's first launch makes its code, or takes that from the cache.
     ///
     /// The launch's kernel is this compiler's. In place of each `ARGUMENT_MEMORY` the driver gives an
-    /// `ARGUMENT_POINTER`: the address on the device, with the offset added.
+    /// `ARGUMENT_POINTER`: `data` is the address on the device, with the offset added, and the other
+    /// fields are not read.
     pub dispatch: unsafe extern "C" fn(
         compiler: DriverHandle,
         launch: *const Launch,

@@ -6,7 +6,8 @@ use std::ffi::{c_char, c_void};
 
 /// The type of `clutch_driver_entry`, the one function that a driver exports. It returns a table
 /// that lives as long as the process, for an ABI version from `oldest` to `newest` if it can, and
-/// else for its own, so that the host can say why it refuses. It starts nothing.
+/// else for its own, so that the host can say why it refuses. It starts nothing, but may ask for a
+/// `service`. The host copies the table at once, so entries that are set later are not seen.
 pub type Entry =
     unsafe extern "C" fn(host: *const HostTable, oldest: u32, newest: u32) -> *const DriverTable;
 
@@ -92,7 +93,8 @@ pub struct DriverTable {
             value: Sink,
         ) -> Status,
     >,
-    /// Opens one or more different devices for an OpenCL context.
+    /// Opens one or more different devices for an OpenCL context. A driver with no state for a
+    /// context may give the same handle each time.
     pub context_open: Option<
         unsafe extern "C" fn(
             driver: DriverHandle,
@@ -102,7 +104,8 @@ pub struct DriverTable {
     >,
     /// Closes a context.
     pub context_close: Option<unsafe extern "C" fn(driver: DriverHandle, context: ContextHandle)>,
-    /// Allocates in the memory domain of `device`, aligned to `CL_DEVICE_MEM_BASE_ADDR_ALIGN`.
+    /// Allocates in the memory domain of `device`, aligned to `CL_DEVICE_MEM_BASE_ADDR_ALIGN`. That
+    /// is in bits; for a driver that does not answer it, it is 128 bytes.
     pub allocate: Option<
         unsafe extern "C" fn(
             driver: DriverHandle,
@@ -125,7 +128,8 @@ pub struct DriverTable {
         ) -> Status,
     >,
     /// Frees a stream whose commands have all been reported as ended. The thread that reported the
-    /// last may still be on its way out of `progress`.
+    /// last may still be on its way out of `progress`. This is never called from inside `progress`,
+    /// so it may join that thread.
     pub stream_release: Option<unsafe extern "C" fn(driver: DriverHandle, stream: StreamHandle)>,
     /// Accepts a batch, and may run it before it returns. On an error it has accepted and reported
     /// nothing. Work may be held back until `flush`, `poll` or `wait`.

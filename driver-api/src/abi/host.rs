@@ -75,7 +75,7 @@ pub struct HostTable {
     /// Reports on a command. Each accepted command ends exactly once, from any thread, even inside
     /// `submit`. Reports that different threads make may overtake one another.
     ///
-    /// From inside this call the host may call `submit`, `flush`, `allocate`, the queries, the
+    /// From inside this call the host may call `submit`, `flush`, `poll`, `allocate`, the queries, the
     /// makers of images and samplers, and the release of anything but streams, contexts and devices.
     /// So hold no lock that those take. It never waits there, and runs no code of the application.
     pub progress: unsafe extern "C" fn(state: *mut c_void, progress: *const Progress),

@@ -90,8 +90,8 @@ impl Context {
         })?;
         not_null(allocation.handle.0)?;
         let memory = Memory { context: self.clone(), allocation };
-        if device.memory_domain() == DOMAIN_HOST {
-            not_null(allocation.host_address)?;
+        if device.memory_domain() == DOMAIN_HOST && allocation.host_address.is_null() {
+            return Err(super::broken("gave no `host_address`, which the memory domain 0 needs"));
         }
         Ok(memory)
     }

@@ -105,6 +105,11 @@ pub fn abilities(rig: &Rig) -> Result<()> {
         CL_DEVICE_PIPE_SUPPORT => driver.has_pipes(), "the ability `pipes`";
         CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => driver.has_device_queues(), "the ability `device_queues`";
     }
+    let is_silent = rig.device.query(CL_DEVICE_COMPILER_AVAILABLE).is_err();
+    ensure!(
+        !(is_silent && host::has_lent_compiler()),
+        "it uses the service `compiler`, and does not pass CL_DEVICE_COMPILER_AVAILABLE to its `device_query`"
+    );
     if rig.number(CL_DEVICE_IMAGE_SUPPORT) != 0 {
         images(rig)?;
     }

@@ -35,6 +35,7 @@ static RECORD: Mutex<Record> = Mutex::new(Record {
     breaches: Vec::new(),
 });
 static ENDED: Condvar = Condvar::new();
+static COMPILER: OnceLock<&abi::CompilerTable> = OnceLock::new();
 pub static DEVICES: OnceLock<Vec<Device>> = OnceLock::new();
 
 /// Tokens are large, so that a driver that keeps only half of one is caught.
@@ -54,7 +55,9 @@ impl Record {
         let breach = match self.command(token) {
             Some(None) => return true,
             Some(Some(_)) => format!("it {what} a command that had already ended"),
-            None => format!("it {what} the token {token:#x}, which is no command's"),
+            None => format!(
+                "it {what} the token {token:#x}, which is no command's; is the report's `size` set?"
+            ),
         };
         self.breaches.push(breach);
         ENDED.notify_all();
@@ -105,6 +108,10 @@ pub fn emit(
     let directory = host.setting("compiler.dir").unwrap_or_default();
     let compiler = Compiler::new(Settings::configured(directory, |key| host.setting(key)));
     clutch_driver_support::emit(&compiler, device, request, target, log)
+}
+
+pub fn has_lent_compiler() -> bool {
+    COMPILER.get().is_some()
 }
 
 pub fn no_breach() -> Result<()> {
@@ -163,7 +170,7 @@ impl Services for Recorder {
     }
 
     fn compiler(&self) -> Option<&'static abi::CompilerTable> {
-        Some(&clutch_compiler_service::TABLE)
+        Some(COMPILER.get_or_init(|| &clutch_compiler_service::TABLE))
     }
 
     fn compile(

@@ -46,8 +46,8 @@ kernel void take(global uchar *out, char a, ulong b, short c, float4 d, uchar e,
     part[9] = 99;
 }
 
-// Passes values round the group, through two arguments and an array that must all be apart.
-kernel void rotate(global uint *data, local uint *first, uint span, local uint *second, uint items) {
+// Passes values round the group, through three arguments and an array that must all be apart.
+kernel void rotate(global uint *data, local uint *one, local uint *first, uint span, local uint *second, uint items) {
     local uint own[64];
     uint id = get_local_id(0), size = get_local_size(0), at = min((uint)get_global_id(0), items);
     uint kept = data[at], sum = 0;
@@ -56,9 +56,10 @@ kernel void rotate(global uint *data, local uint *first, uint span, local uint *
         barrier(CLK_LOCAL_MEM_FENCE);
         first[span - 1 - id] = kept + round;
         second[id] = kept * 5;
+        if (id == 0) *one = round;
         if (id < 64) own[id] = kept * 7;
         barrier(CLK_LOCAL_MEM_FENCE);
-        uint next = (id + round) % size;
+        uint next = (id + *one) % size;
         sum = sum * 31 + first[span - 1 - next] + second[next] + own[next % 64];
         barrier(CLK_LOCAL_MEM_FENCE);
     }

@@ -155,17 +155,40 @@ pub fn arguments(rig: &Rig) -> Result<()> {
         // SAFETY: the arguments suit the kernel.
         unsafe { rig.launch(&take, row(1, 1), list) }?;
         let [table, part] = [1, 3].map(|place| place * alignment as usize);
-        let expected =
-            [&values.concat()[..], &[1, shared[table + 5], shared[part + 7], 0xCC]].concat();
         rig.expect(
             &out,
-            &expected,
-            "a kernel copied its values, a null pointer's test and two buffers' bytes",
+            &values.concat(),
+            "a kernel copied its arguments of 1, 8, 2, 16, 1, 300, 4, 64 and 4 bytes",
         )?;
+        let rest = &rig.read(&out, vec![0; 512])?[values.concat().len()..];
+        ensure!(rest[0] == 1, "a null ARGUMENT_POINTER is not null in the kernel");
+        let is_offset = rest[1..3] == [shared[table + 5], shared[part + 7]];
+        ensure!(
+            is_offset,
+            "a kernel read the wrong bytes of an ARGUMENT_MEMORY; was its `offset` added?"
+        );
         shared[part + 9] = 99;
         rig.expect(&memory, &shared, "a kernel wrote to part of a memory")?;
     }
-    Ok(())
+    most_arguments(rig)
+}
+
+/// Fills the 1024 bytes of parameters that every device must take, with values and buffers in turn.
+fn most_arguments(rig: &Rig) -> Result<()> {
+    let parameters =
+        (0..64).map(|at| format!("global uint *p{at}, ulong n{at}")).collect::<Vec<_>>();
+    let body = (0..64).map(|at| format!("*p{at} += n{at} >> 32;")).collect::<String>();
+    let kernel = rig
+        .build(&format!("kernel void f({}) {{ {body} }}", parameters.join(",")), "")?
+        .kernel("f")?;
+    let buffers = (0..64).map(|at| rig.words(&[at])).collect::<Result<Vec<_>>>()?;
+    let number = |at: u64| Argument::Value(((1000 * at + 1) << 32).to_ne_bytes().into());
+    let list = buffers.iter().zip(0..).flat_map(|(buffer, at)| [buffer.whole(), number(at)]);
+    // SAFETY: the kernel touches one word of each buffer.
+    unsafe { rig.launch(&kernel, row(1, 1), list.collect()) }?;
+    let check =
+        |(buffer, at)| rig.expect_words(buffer, &[1001 * at + 1], "a launch with 128 arguments");
+    buffers.iter().zip(0u32..).try_for_each(check)
 }
 
 pub fn local_memory(rig: &Rig) -> Result<()> {
@@ -176,14 +199,21 @@ pub fn local_memory(rig: &Rig) -> Result<()> {
         bytes => bytes,
     };
     // Two arguments take nearly all that the device reports.
-    let longest = most.saturating_sub(rotate.info().local_memory + 512) / 8;
+    let longest = most.saturating_sub(rotate.info().local_memory + 640) / 8;
     for (size, span, groups) in [(1, 1, 3), (13, 13, 5), (64, 67, 2000), (widest, longest, 8)] {
         let size = size.min(widest).min(span);
         let input: Vec<u32> =
             bytemuck::pod_collect_to_vec(&noise(4 * (size * groups + 1) as usize, 3));
         let data = rig.words(&input)?;
         let (local, items) = (|| Argument::Local(4 * span), (size * groups) as u32);
-        let list = vec![data.whole(), local(), value(span as u32), local(), value(items)];
+        let list = vec![
+            data.whole(),
+            Argument::Local(4),
+            local(),
+            value(span as u32),
+            local(),
+            value(items),
+        ];
         // SAFETY: the arguments suit the kernel.
         unsafe { rig.launch(&rotate, row(size * groups, size), list) }?;
         let result = |group: &[u32], id: usize| {

@@ -37,7 +37,10 @@ fn offsets(
 }
 
 pub fn allocation(rig: &Rig) -> Result<()> {
-    let alignment = (rig.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8).max(1);
+    let alignment = match rig.number(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8 {
+        0 => 128,
+        bytes => bytes,
+    };
     let contents = [1, 100, LENGTH, 100_003].map(|length| noise(length, length as u32 % 64));
     let memories =
         contents.iter().map(|bytes| rig.memory_with(bytes)).collect::<Result<Vec<_>>>()?;
@@ -65,7 +68,62 @@ pub fn allocation(rig: &Rig) -> Result<()> {
         ensure!(memory.host_address() == odd, "it does not use the request's bytes in place");
         rig.expect(&memory, &noise(LENGTH, 1)[1..101], "wrapping the host's bytes")?;
     }
-    releases(rig)
+    reuse(rig)?;
+    releases(rig)?;
+    exhaustion(rig)
+}
+
+/// Allocations of many lengths come and go, and those that live keep their bytes.
+fn reuse(rig: &Rig) -> Result<()> {
+    let mut live = Vec::new();
+    for (round, random) in (0..).zip(noise(3 * 300, 5).as_chunks::<3>().0) {
+        if live.len() >= 12 {
+            let (memory, bytes): (_, Vec<u8>) =
+                live.swap_remove(usize::from(random[0]) % live.len());
+            rig.expect(&memory, &bytes, "other allocations were made and released")?;
+        }
+        let bytes = noise((usize::from(random[1]) + 1) << (random[2] % 3 * 4), round);
+        live.push((rig.memory_with(&bytes)?, bytes));
+    }
+    Ok(())
+}
+
+/// A device that is full says so. A large one is spared, since others may be using it.
+fn exhaustion(rig: &Rig) -> Result<()> {
+    let [total, largest] =
+        [CL_DEVICE_GLOBAL_MEM_SIZE, CL_DEVICE_MAX_MEM_ALLOC_SIZE].map(|it| rig.number(it));
+    let mut held = Vec::new();
+    while total <= 2 << 30 && held.len() as u64 <= (total / largest.max(1)).min(64) {
+        let memory = match rig.context.allocate(&rig.device, largest, CL_MEM_READ_WRITE) {
+            Err(error) if held.is_empty() => {
+                return Err(error).context("cannot allocate CL_DEVICE_MAX_MEM_ALLOC_SIZE");
+            }
+            Err(error) => {
+                let codes = CL_OUT_OF_HOST_MEMORY..=CL_MEM_OBJECT_ALLOCATION_FAILURE;
+                ensure!(
+                    codes.contains(&error.code) && error.is_explained(),
+                    "a full device answers {error}"
+                );
+                break;
+            }
+            Ok(memory) => memory,
+        };
+        let (last, mut found) = (Place { offset: largest - 1, ..in_memory(&memory) }, [0]);
+        // SAFETY: both sides have that byte.
+        let outcome = unsafe {
+            rig.run(vec![
+                Work::fill(last, [1; 3], &[7]),
+                Work::copy(last, in_host(found.as_mut_ptr()), [1; 3]),
+            ])
+        };
+        // A driver may take the memory only when it is first used.
+        if outcome.is_err() && !held.is_empty() {
+            break;
+        }
+        outcome.and(compare(&found, &[7], "a fill of a largest allocation's last byte"))?;
+        held.push(memory);
+    }
+    Ok(())
 }
 
 /// Released memory must come back, to the device and to the system.
@@ -161,6 +219,17 @@ pub fn fills(rig: &Rig) -> Result<()> {
         rig.finish(&batch)?;
         let what = format!("a fill of {extent:?} bytes with a pattern of {length}");
         rig.expect(&memory, &expected, &what)?;
+    }
+    // Drivers look for patterns that a narrower fill can make. Each of these only nearly is one.
+    let memory = rig.memory_with(&[9; 256])?;
+    for (length, odd) in
+        [4, 8, 16, 128].into_iter().flat_map(|n| [0, 1, n / 2, n - 1].map(|odd| (n, odd)))
+    {
+        let mut pattern = vec![0; length];
+        pattern[odd] = 0x80 | length as u8;
+        // SAFETY: the memory has that length.
+        unsafe { rig.run(vec![Work::fill(in_memory(&memory), [256, 1, 1], &pattern)]) }?;
+        rig.expect(&memory, &pattern.repeat(256 / length), &format!("a fill with {pattern:?}"))?;
     }
     Ok(())
 }

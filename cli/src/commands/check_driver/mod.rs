@@ -122,6 +122,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.json {
         let path = arguments.path.to_string_lossy();
         crate::table::print_json(&json!({"path": path, "checks": verdicts}))?;
+    } else {
+        let count = |status| verdicts.iter().filter(|verdict| verdict.status == status).count();
+        let [passed, skipped, failed] =
+            [Status::Passed, Status::Skipped, Status::Failed].map(count);
+        println!("\nPassed: {passed}. Skipped: {skipped}. Failed: {failed}.");
     }
     Ok(ExitCode::from(u8::from(verdicts.iter().any(|verdict| verdict.status == Status::Failed))))
 }
@@ -130,7 +135,11 @@ fn check(path: &Path, name: &str) -> Result<(Status, String)> {
     let (driver, devices) = devices::load(path)?;
     let Some((_, check)) = CHECKS.iter().find(|(known, _)| *known == name) else {
         let names: Vec<_> = devices.iter().map(devices::name).collect();
-        let detail = format!("driver {}, with the devices {names:?}", driver.name());
+        let mut detail = format!("driver {}, with the devices {names:?}", driver.name());
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        if !file.starts_with("libclutch_") || !file.ends_with(".so") {
+            detail += "; Clutch finds it only under a name like libclutch_NAME.so";
+        }
         return Ok((Status::Passed, detail));
     };
     let mut verdict = (Status::Skipped, "the driver has no device here".to_owned());

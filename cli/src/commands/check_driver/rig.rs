@@ -13,6 +13,11 @@ use super::host;
 #[error("no device offers {0}")]
 pub struct NotOffered(pub &'static str);
 
+thread_local! {
+    /// 1 while this thread submits a batch that it will wait for at once.
+    static BLOCKS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
+}
+
 /// The body of a command.
 pub enum Work {
     Marker,
@@ -116,8 +121,11 @@ impl Rig {
         let flags = if self.is_timed { abi::COMMAND_TIMED } else { 0 };
         let mut commands: Vec<_> =
             work.iter().zip(&tokens).map(|(work, &token)| work.command(token, flags)).collect();
+        // No hint may change a result, so they vary.
+        let hints =
+            [0, abi::BATCH_WATCHED][tokens[0] as usize % 2] | BLOCKS.get() * abi::BATCH_BLOCKING;
         // SAFETY: the caller's promise.
-        let ticket = unsafe { self.stream.submit(&commands, waits, 0) }?;
+        let ticket = unsafe { self.stream.submit(&commands, waits, hints) }?;
         commands.fill(Work::Unknown.command(0, 0));
         work.fill_with(|| Work::copy(Place::default(), Place::default(), [0; 3]));
         std::hint::black_box((&commands, &work));
@@ -141,8 +149,11 @@ impl Rig {
     /// # Safety
     /// What the work names is valid.
     pub unsafe fn run(&self, work: Vec<Work>) -> Result<()> {
+        BLOCKS.set(1);
         // SAFETY: the caller's promise, which holds until the batch has ended.
-        self.finish(&unsafe { self.submit(work, &[]) }?)
+        let batch = unsafe { self.submit(work, &[]) };
+        BLOCKS.set(0);
+        self.finish(&batch?)
     }
 
     pub fn memory_with(&self, bytes: &[u8]) -> Result<Memory> {
@@ -172,6 +183,9 @@ impl Rig {
 }
 
 pub fn compare(found: &[u8], expected: &[u8], what: &str) -> Result<()> {
+    if found.starts_with(expected) {
+        return Ok(());
+    }
     let Some(at) = found.iter().zip(expected).position(|(a, b)| a != b) else { return Ok(()) };
     same(&format!("after {what}, byte {at}"), found[at], expected[at])
 }

@@ -10,7 +10,7 @@ use opencl_sys::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST as SKIPPED, CL_INV
 
 use super::host;
 use super::programs::refused;
-use super::rig::{NotOffered, Rig, Submitted, Work, in_memory, same_code};
+use super::rig::{NotOffered, Rig, Submitted, Work, in_memory, noise, same_code};
 
 /// Large enough for a fill to be overtaken if the order is not kept.
 const LENGTH: usize = 1 << 18;
@@ -130,6 +130,19 @@ pub fn waits(rig: &Rig) -> Result<()> {
         earlier.succeed()?;
         other.expect(&second, &vec![2; LENGTH], "a copy that waits for another stream")?;
 
+        // Each of several waits counts, wherever the slow one stands in the list.
+        let third = rig.sibling()?;
+        for (slow, value) in [(0, &[3]), (1, &[4])] {
+            let quick = third.submit(vec![Work::Marker], &[])?;
+            let work = (0..200).map(|_| fill(&first, &[1])).chain([fill(&first, value)]);
+            let earlier = rig.submit(work.collect(), &[])?;
+            let mut both = vec![Wait { stream: third.stream.handle(), ticket: quick.ticket }];
+            both.insert(slow, on(earlier.ticket)[0]);
+            other.finish(&other.submit(vec![copy(&first, &second)], &both)?)?;
+            earlier.succeed().and(quick.succeed())?;
+            other.expect(&second, &value.repeat(LENGTH), "a copy that waits for two streams")?;
+        }
+
         let Ok(failing) = rig.submit(vec![Work::Unknown], &[]) else { return Ok(()) };
         let dependent = other.submit(vec![Work::Marker], &on(failing.ticket))?;
         other.stream.wait(dependent.ticket);
@@ -180,11 +193,17 @@ pub fn threads(rig: &Rig) -> Result<()> {
     let work = |value: &'static [u8]| {
         // Half of them open and close a context of their own meanwhile.
         let own = if value[0].is_multiple_of(2) { rig.sibling()? } else { Rig::open(&rig.device)? };
-        (0..10).try_for_each(|_| {
+        let bytes = noise(8 * LENGTH, value[0].into());
+        (0..30).try_for_each(|_| {
             let [first, second] = two_memories(&own)?;
             // SAFETY: the memories outlive the commands.
             unsafe { own.run(vec![fill(&first, value), copy(&first, &second)]) }?;
-            own.expect(&second, &value.repeat(1024), "work on four streams at once")
+            own.expect(&second, &value.repeat(LENGTH), "work on four streams at once")?;
+            own.expect(
+                &own.memory_with(&bytes)?,
+                &bytes,
+                "writes and reads on four streams at once",
+            )
         })
     };
     std::thread::scope(|scope| {
