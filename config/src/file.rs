@@ -86,7 +86,7 @@ impl File<'_> {
         let text = match (kind, value) {
             // A device's name may have a comma.
             (Kind::Names, DeValue::Array(_)) => return self.canonical(Kind::List, value),
-            (Kind::List | Kind::Paths, DeValue::Array(items)) => {
+            (Kind::List | Kind::Paths | Kind::Choices(_), DeValue::Array(items)) => {
                 let items: Result<Vec<_>, _> = items.iter().map(|i| scalar(i.get_ref())).collect();
                 items?.join(":")
             }

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use schema::{Kind, SETTINGS, Setting, variable_name};
+pub use schema::{CHECKS, Kind, SETTINGS, Setting, variable_name};
 pub use sources::{SYSTEM_FILE, Sources};
 
 /// Where a value, or a mistake, stands.

@@ -11,6 +11,8 @@ pub enum Kind {
     Size,
     /// One of the given words.
     Choice(&'static [&'static str]),
+    /// [`Kind::Names`] that are among the given words.
+    Choices(&'static [&'static str]),
     Text,
     /// In a file, `~/` is the home directory and a relative path starts at the file's directory.
     Path,
@@ -34,11 +36,16 @@ const fn setting(key: &'static str, kind: Kind, help: &'static str) -> Setting {
     Setting { key, kind, help }
 }
 
+/// The values of the setting `checks`. The first is always on.
+pub const CHECKS: &[&str] = &["bounds", "races", "uninitialised", "alignment"];
+
 /// Every known setting. Keys are a promise to users: add, but never rename or remove.
 pub const SETTINGS: &[Setting] = &[
     setting("log", Kind::Text, "What to log to standard error: error, warn, info, debug or trace"),
     setting("trace", Kind::Path, "File that gets a timeline for Perfetto"),
     setting("check", Kind::Flag, "Compile kernels with checks, and list leaked objects at exit"),
+    setting("checks", Kind::Choices(CHECKS), "What `check` looks for; all by default"),
+    setting("findings", Kind::Path, "File that `check` adds its findings to, as lines of JSON"),
     setting("platform.vendor", Kind::Text, "Vendor that the platform reports"),
     setting("drivers.path", Kind::Paths, "Directories searched for libclutch_*.so"),
     setting("drivers.only", Kind::Names, "Load only the drivers of these names"),

@@ -22,6 +22,10 @@ pub(crate) fn canonical(kind: Kind, text: &str) -> Result<String, String> {
                 .map(|&word| word.to_owned()),
             format!("one of {}", words.join(", ")),
         ),
+        Kind::Choices(words) => {
+            let items = text.split([':', ',']).map(|item| canonical(Kind::Choice(words), item));
+            return Ok(items.collect::<Result<Vec<_>, _>>()?.join(":"));
+        }
         Kind::Names => {
             return Ok(text.split([':', ',']).map(str::trim).collect::<Vec<_>>().join(":"));
         }

@@ -157,6 +157,12 @@ extern "C" {
 // The host compiles to LLVM bitcode for `spir64`.
 #define CLUTCH_TARGET_LLVM_BITCODE 2
 
+// The driver made a kernel's machine code.
+#define CLUTCH_TRACE_COMPILE 1
+
+// A launch waited for that.
+#define CLUTCH_TRACE_WAIT 2
+
 // The memory domain of devices that work directly on the host's memory.
 #define CLUTCH_DOMAIN_HOST 0
 
@@ -547,7 +553,7 @@ typedef struct {
   clutch_status status;
   // Needed with `CLUTCH_PROGRESS_COMPLETE`, for a command that has `CLUTCH_COMMAND_TIMED`.
   clutch_times times;
-  // Why the command failed.
+  // Why the command failed. For a launch that ends well it may say how it ran, for the trace.
   clutch_bytes message;
 } clutch_progress;
 
@@ -589,6 +595,10 @@ typedef struct {
   // Returns the table of a service, which lives as long as the process, or null. There is one:
   // `compiler`, version 1, a `clutch_compiler_table`. The first release's table ends before this entry.
   const void *(*service)(void *state, clutch_bytes name, uint32_t version);
+  // Adds to the user's timeline and profile a `CLUTCH_TRACE_` activity of this thread, from `start` until
+  // now. `kernel` is a name, and `plan` is empty or says how it runs. It does nothing unless the
+  // setting `trace` is set.
+  void (*trace)(void *state, uint32_t kind, clutch_bytes kernel, clutch_bytes plan, uint64_t start);
 } clutch_host_table;
 
 // A borrowed array. `data` may be null if `count` is 0.

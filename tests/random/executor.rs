@@ -75,6 +75,7 @@ impl Executor {
                 &[("CLUTCH_CPU_EXECUTOR", "simd"), ("CLUTCH_COMPILER_TUNING", &tuning)]
             }
             "gpu" => &[],
+            "checked" => &[("CLUTCH_CHECK", "1")],
             _ => &[("CLUTCH_CPU_EXECUTOR", name)],
         };
         let process = command(std::env::current_exe().unwrap())

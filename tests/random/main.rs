@@ -61,15 +61,15 @@ fn print_shrunk(executors: &mut [Executor], case: Case, mut failure: Failure) {
 fn executors_agree_with_the_host() {
     executor::serve_if_asked();
     let (first, count, without) = (number("FIRST", 0), number("COUNT", 200), list("WITHOUT", ""));
-    let wanted = list("EXECUTORS", "fibers,checking,rival,unoptimised,simd");
-    let names = ["gpu", "fibers", "binary", "checking", "rival", "unoptimised", "simd"]
+    let wanted = list("EXECUTORS", "fibers,checked,checking,rival,unoptimised,simd");
+    let names = ["gpu", "fibers", "checked", "binary", "checking", "rival", "unoptimised", "simd"]
         .into_iter()
         .filter(|name| wanted.iter().any(|w| w == name));
     let mut executors: Vec<_> = names.map(Executor::start).collect();
     assert_eq!(
         executors.len(),
         wanted.len(),
-        "the executors are gpu, fibers, binary, checking, rival, unoptimised and simd"
+        "the executors are gpu, fibers, checked, binary, checking, rival, unoptimised and simd"
     );
 
     let (mut failed, mut first_failure, mut vectorised) = (Vec::new(), None, 0);

@@ -242,7 +242,11 @@ impl Builder {
     }
 
     pub fn clear(&self, memory: Value, size: Value) {
-        llvm!(LLVMBuildMemSet(self.raw, memory.0, self.module.int(8).zero().0, size.0, 1));
+        self.fill(memory, self.module.int(8).zero(), size);
+    }
+
+    pub fn fill(&self, memory: Value, byte: Value, size: Value) {
+        llvm!(LLVMBuildMemSet(self.raw, memory.0, byte.0, size.0, 1));
     }
 
     /// The address of a new C string.

@@ -142,9 +142,12 @@ impl Value {
         self.is(Opcode::AtomicRMW).then(|| llvm!(LLVMGetAtomicRMWBinOp(self.0)).into())
     }
 
-    /// Of an `atomicrmw`.
+    /// Of an atomic access or a fence. That of a `cmpxchg` is for its success.
     pub fn ordering(self) -> AtomicOrdering {
-        llvm!(LLVMGetOrdering(self.0)).into()
+        match self.is(Opcode::AtomicCmpXchg) {
+            true => llvm!(LLVMGetCmpXchgSuccessOrdering(self.0)).into(),
+            false => llvm!(LLVMGetOrdering(self.0)).into(),
+        }
     }
 
     /// Whether an `atomicrmw` orders no other access.

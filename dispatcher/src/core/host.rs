@@ -11,6 +11,7 @@ use tracing::Level;
 
 use super::device::Device;
 use super::schedule;
+use crate::observe::trace::{self, Category, Slice, Track};
 use crate::registry::{self, Identity};
 use crate::settings;
 
@@ -82,6 +83,19 @@ impl host::Services for Services {
         if let Some(device) = self.device(handle) {
             device.lose();
         }
+    }
+
+    fn trace(&self, kind: u32, name: &str, plan: &str, start: u64) {
+        let category = match kind {
+            abi::TRACE_COMPILE => Category::Compile,
+            abi::TRACE_WAIT => Category::Wait,
+            _ => return,
+        };
+        let (end, device) = (clutch_driver_api::now(), None);
+        trace::record(
+            Track::this_thread(),
+            &Slice { category, name, start, end, device, plan, bytes: None },
+        );
     }
 
     fn compiler(&self) -> Option<&'static abi::CompilerTable> {

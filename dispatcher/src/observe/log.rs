@@ -1,9 +1,12 @@
 //! `CLUTCH_LOG`: messages on standard error.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use clutch_config::Config;
 use tracing::level_filters::LevelFilter;
+
+use crate::sync::Lock;
 
 pub fn start(config: &Config) {
     // A mistake in the configuration is told even with no log: it may be what keeps the log off.
@@ -27,10 +30,19 @@ pub fn capture_panics() {
     CAPTURED.call_once(|| std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}"))));
 }
 
-/// Whoever asks for checks wants to see what they find, with or without a log.
+/// Whoever asks for checks wants to see what they find, with or without a log, and once.
 pub fn failure_in_checked_mode(reason: &str) {
     let logged = LevelFilter::current() >= LevelFilter::WARN;
     if !logged && crate::settings::config().flag("check") == Some(true) {
-        let _ = std::io::stderr().write_all(format!("clutch: {}\n", reason.trim_end()).as_bytes());
+        static TOLD: Lock<BTreeSet<String>> = Lock::new(BTreeSet::new());
+        for line in reason.lines() {
+            // Repeats differ in their work-items, offsets and counts.
+            let (place, rest) = line.split_once(", work-").unwrap_or((line, ""));
+            let what =
+                rest.split(" (and ").take(1).flat_map(str::chars).filter(|it| it.is_alphabetic());
+            if TOLD.lock().insert(place.chars().chain(what).collect()) {
+                let _ = std::io::stderr().write_all(format!("clutch: {line}\n").as_bytes());
+            }
+        }
     }
 }

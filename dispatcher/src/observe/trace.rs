@@ -3,6 +3,7 @@
 //! The file is a JSON array with one event a line. Events are written as they end, so memory stays
 //! flat, and Perfetto also opens the file of a process that died before the closing bracket.
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::fs::File;
 use std::io::Write as _;
@@ -22,6 +23,19 @@ const FIRST_DEVICE_TRACK: u32 = 1 << 23;
 static ENABLED: ProcessFlag = ProcessFlag::new();
 static OUTPUT: Lock<Option<Output>> = Lock::new(None);
 
+/// How each launch that has ended ran, by its token, until its slice is recorded.
+static PLANS: Lock<BTreeMap<u64, String>> = Lock::new(BTreeMap::new());
+
+pub fn note_plan(token: u64, plan: &str) {
+    if enabled() {
+        PLANS.lock().insert(token, plan.to_owned());
+    }
+}
+
+pub fn take_plan(token: u64) -> String {
+    enabled().then(|| PLANS.lock().remove(&token)).flatten().unwrap_or_default()
+}
+
 struct Output {
     file: File,
     buffer: String,
@@ -32,6 +46,9 @@ struct Output {
 pub enum Category {
     Api,
     Build,
+    /// Making a kernel's machine code, and a launch that waits for that.
+    Compile,
+    Wait,
     Kernel,
     Transfer,
 }
@@ -120,6 +137,8 @@ pub struct Slice<'a> {
     pub start: u64,
     pub end: u64,
     pub device: Option<&'a str>,
+    /// How a kernel runs, or empty.
+    pub plan: &'a str,
     pub bytes: Option<u64>,
 }
 
@@ -127,12 +146,15 @@ pub fn record(track: Track, slice: &Slice) {
     let category = match slice.category {
         Category::Api => "api",
         Category::Build => "build",
+        Category::Compile => "compile",
+        Category::Wait => "wait",
         Category::Kernel => "kernel",
         Category::Transfer => "transfer",
     };
     let device = slice.device.map(|device| format!(r#""device":{}"#, quoted(device)));
     let bytes = slice.bytes.map(|bytes| format!(r#""bytes":{bytes}"#));
-    let details = device.into_iter().chain(bytes).collect::<Vec<_>>().join(",");
+    let plan = (!slice.plan.is_empty()).then(|| format!(r#""plan":{}"#, quoted(slice.plan)));
+    let details = device.into_iter().chain(plan).chain(bytes).collect::<Vec<_>>().join(",");
     let microseconds =
         |nanoseconds: u64| format!("{}.{:03}", nanoseconds / 1000, nanoseconds % 1000);
     let (start, duration) =
@@ -151,7 +173,9 @@ pub struct Span<'a>(Slice<'a>);
 
 #[inline]
 pub fn span<'a>(category: Category, name: &'a str, device: Option<&'a str>) -> Option<Span<'a>> {
-    enabled().then(|| Span(Slice { category, name, start: now(), end: 0, device, bytes: None }))
+    enabled().then(|| {
+        Span(Slice { category, name, start: now(), end: 0, device, plan: "", bytes: None })
+    })
 }
 
 impl Drop for Span<'_> {

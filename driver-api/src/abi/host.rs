@@ -25,6 +25,11 @@ pub const TARGET_SPIRV: u32 = 1;
 /// The host compiles to LLVM bitcode for `spir64`.
 pub const TARGET_LLVM_BITCODE: u32 = 2;
 
+/// The driver made a kernel's machine code.
+pub const TRACE_COMPILE: u32 = 1;
+/// A launch waited for that.
+pub const TRACE_WAIT: u32 = 2;
+
 /// When a command ran. All zero if it was not measured.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
@@ -49,7 +54,7 @@ pub struct Progress {
     pub status: Status,
     /// Needed with `PROGRESS_COMPLETE`, for a command that has `COMMAND_TIMED`.
     pub times: Times,
-    /// Why the command failed.
+    /// Why the command failed. For a launch that ends well it may say how it ran, for the trace.
     pub message: Bytes,
 }
 
@@ -96,6 +101,11 @@ pub struct HostTable {
     /// `compiler`, version 1, a `CompilerTable`. The first release's table ends before this entry.
     pub service:
         unsafe extern "C" fn(state: *mut c_void, name: Bytes, version: u32) -> *const c_void,
+    /// Adds to the user's timeline and profile a `TRACE_` activity of this thread, from `start` until
+    /// now. `kernel` is a name, and `plan` is empty or says how it runs. It does nothing unless the
+    /// setting `trace` is set.
+    pub trace:
+        unsafe extern "C" fn(state: *mut c_void, kind: u32, kernel: Bytes, plan: Bytes, start: u64),
 }
 
 // SAFETY: the table never changes, and the ABI lets any thread call it.

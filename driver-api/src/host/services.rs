@@ -42,6 +42,9 @@ pub trait Services: Send + Sync + 'static {
         target: Target,
         log: &mut String,
     ) -> Result<Vec<u8>>;
+    /// Takes an activity for the timeline.
+    #[allow(unused_variables)]
+    fn trace(&self, kind: u32, kernel: &str, plan: &str, start: u64) {}
     /// The service `compiler`, if this host has it.
     fn compiler(&self) -> Option<&'static CompilerTable> {
         None
@@ -63,6 +66,7 @@ pub fn table<S: Services>(services: S) -> &'static HostTable {
         device_lost: device_lost::<S>,
         compile: compile::<S>,
         service: service::<S>,
+        trace: trace::<S>,
     }))
 }
 
@@ -138,6 +142,21 @@ unsafe extern "C" fn device_lost<S: Services>(
 ) {
     // SAFETY: the driver's contract.
     unsafe { serve(state, |services: &S| services.device_lost(device, &raw::text(why))) }
+}
+
+unsafe extern "C" fn trace<S: Services>(
+    state: *mut c_void,
+    kind: u32,
+    kernel: Bytes,
+    plan: Bytes,
+    start: u64,
+) {
+    // SAFETY: the driver's contract.
+    unsafe {
+        serve(state, |services: &S| {
+            services.trace(kind, &raw::text(kernel), &raw::text(plan), start)
+        })
+    }
 }
 
 unsafe extern "C" fn service<S: Services>(

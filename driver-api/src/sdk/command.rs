@@ -44,9 +44,14 @@ impl Completion {
 
     /// Ends the command: well, with the times that it ran at, or with an error.
     pub fn finish(self, outcome: Result<Times>) {
+        self.finish_as(outcome, "");
+    }
+
+    /// The same, with the `plan` by which a launch ran, for the user's trace and profile.
+    pub fn finish_as(self, outcome: Result<Times>, plan: &str) {
         let this = ManuallyDrop::new(self);
         match outcome {
-            Ok(times) => this.report(abi::PROGRESS_COMPLETE, times, ""),
+            Ok(times) => this.report(abi::PROGRESS_COMPLETE, times, plan),
             Err(error) => this.report(error.status(), Times::default(), &error.message),
         }
     }

@@ -32,6 +32,14 @@ impl Host {
         is_set.then(|| String::from_utf8_lossy(&value).into_owned())
     }
 
+    /// Adds an `abi::TRACE_` activity of this thread, from `start` until now, to the user's timeline.
+    pub fn trace(self, kind: u32, kernel: &str, plan: &str, start: u64) {
+        if self.0.size > std::mem::offset_of!(HostTable, trace) {
+            // SAFETY: the entry is within the host's table, and the text outlives the call.
+            unsafe { (self.0.trace)(self.0.state, kind, kernel.into(), plan.into(), start) }
+        }
+    }
+
     /// Says that one of the driver's devices will do no more work. Its commands must still end.
     pub fn device_lost<Device>(self, device: &Arc<Device>, why: &str) {
         // SAFETY: the table is the host's, and the text outlives the call.

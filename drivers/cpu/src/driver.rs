@@ -16,7 +16,6 @@ use clutch_driver_support::{images, sub_groups};
 
 use crate::device::Device;
 use crate::error::Result;
-use crate::execute;
 use crate::kernel::{Kernel, SUB_GROUP_SIZES};
 use crate::memory::Memory;
 use crate::object::{self, Object};
@@ -61,7 +60,8 @@ impl Driver for Cpu {
 
     fn start(host: Host) -> Result<Self> {
         let processor = Processor::identify(host.setting("cpu.isa").as_deref());
-        let toolchain = Toolchain::new(host, processor.target.clone(), execute::address_of);
+        let toolchain =
+            Toolchain::new(host, processor.target.clone(), crate::check::calls::address_of);
         Ok(Self { processor: Arc::new(processor), toolchain: Arc::new(toolchain) })
     }
 
@@ -85,7 +85,13 @@ impl Driver for Cpu {
         request: &MemoryRequest,
     ) -> Result<Allocation<Memory>> {
         if request.host_address.is_null() {
-            return Memory::allocate(request.length, 1).map(in_host_memory);
+            let mut memory = Memory::allocate(request.length, 1)?;
+            let is_blank = request.flags & opencl_sys::CL_MEM_COPY_HOST_PTR == 0;
+            if is_blank && self.toolchain.checks().is_some_and(|checks| checks.uninitialised) {
+                // SAFETY: it has just been allocated.
+                unsafe { memory.record_as_fresh(request.length) };
+            }
+            return Ok(in_host_memory(memory));
         }
         Ok(in_host_memory(Memory::borrowed(request.host_address.cast())))
     }

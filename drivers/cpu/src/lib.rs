@@ -4,6 +4,7 @@
 //! transfers in [`memory`], and launches in [`execute`], on code that [`kernel`] picks and the
 //! crate `clutch-native` loads.
 
+mod check;
 mod device;
 mod driver;
 mod error;

@@ -1,11 +1,13 @@
 //! What the kernels of a program share: its IR, its variables, and the settings that shape its code.
 
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use clutch_compiler_client::Program as Compiled;
 use clutch_driver_api::sdk::Host;
 use clutch_driver_support::Frontend;
 use clutch_driver_support::sub_groups::narrowed_sizes;
+use clutch_protocol::launch::check::Checks;
 use clutch_protocol::launch::{
     DEFAULT_SUB_GROUP_SIZE, Executor, PlanId, Specialisation, Target, Variables, Variant,
 };
@@ -22,6 +24,9 @@ pub struct Toolchain {
     pub host: Host,
     pub frontend: Frontend,
     pub executor: Executor,
+    /// The file that checked mode adds its findings to.
+    pub findings: Option<PathBuf>,
+    pub is_traced: bool,
     pub perf_map: bool,
     pub autotune: bool,
     optimise_binaries: bool,
@@ -32,8 +37,15 @@ pub struct Toolchain {
 impl Toolchain {
     pub fn new(host: Host, target: Target, resolve: Resolver) -> Self {
         let flag = |key| host.setting(key).map(|value| value == "true");
+        let chosen = host.setting("checks");
+        let has = |check| chosen.as_ref().is_none_or(|list| list.split(':').any(|it| it == check));
+        let checks = Checks {
+            races: has("races"),
+            uninitialised: has("uninitialised"),
+            alignment: has("alignment"),
+        };
         let executor = match (flag("check"), host.setting("cpu.executor").as_deref()) {
-            (Some(true), _) => Executor::Checked,
+            (Some(true), _) => Executor::Checked(checks),
             (_, Some("fibers")) => Executor::Fibers,
             _ => Executor::Simd,
         };
@@ -43,7 +55,24 @@ impl Toolchain {
         let frontend = Frontend::new(host, clutch_driver_support::profile(EXTENSIONS, |_| true));
         let autotune = flag("cpu.autotune").unwrap_or(true);
         let optimise_binaries = flag("cpu.optimise_binaries").unwrap_or(false);
-        Self { host, frontend, executor, perf_map, autotune, optimise_binaries, resolve, target }
+        let (findings, is_traced) =
+            (host.setting("findings").map(PathBuf::from), host.setting("trace").is_some());
+        Self {
+            host,
+            frontend,
+            executor,
+            findings,
+            is_traced,
+            perf_map,
+            autotune,
+            optimise_binaries,
+            resolve,
+            target,
+        }
+    }
+
+    pub fn checks(&self) -> Option<Checks> {
+        if let Executor::Checked(checks) = self.executor { Some(checks) } else { None }
     }
 
     pub fn variant(&self, specialisation: Specialisation) -> Variant {
@@ -70,15 +99,18 @@ impl Module {
         let toolchain = &self.toolchain;
         let variant = |sub_group_size| {
             let generic = toolchain.variant(Specialisation::generic(sub_group_size));
-            match toolchain.optimise_binaries || toolchain.executor == Executor::Checked {
+            match toolchain.optimise_binaries || toolchain.checks().is_some() {
                 true => generic,
                 false => unoptimised(generic),
             }
         };
-        toolchain.frontend.compiler.save(&self.compiled, |kernel| {
+        let start = clutch_driver_api::now();
+        let binary = toolchain.frontend.compiler.save(&self.compiled, |kernel| {
             let sizes = narrowed_sizes(kernel, DEFAULT_SUB_GROUP_SIZE);
             sizes.map(Some).chain([None]).map(variant).collect()
-        })
+        });
+        toolchain.host.trace(clutch_driver_api::abi::TRACE_COMPILE, "a program binary", "", start);
+        binary
     }
 
     /// Fibers are the reference and the debugging aid, so they keep to one plain variant.

@@ -72,7 +72,7 @@ impl Dispatch {
         let groups = boxes.iter().try_fold(0u64, |sum, it| {
             sum.checked_add(it.group_count.into_iter().try_fold(1, u64::checked_mul)?)
         });
-        let scratch_size = code.scratch_size(volume(space.local), local_size).unwrap_or(u64::MAX);
+        let scratch_size = code.scratch_size(volume(space.local)).unwrap_or(u64::MAX);
         if scratch_size.saturating_add(local_size).saturating_add(code.stack_size)
             > LARGEST_FOOTPRINT
         {

@@ -104,7 +104,9 @@ impl Kernel {
         if kernel.uses_device_enqueue {
             return Err("it enqueues kernels, which this device cannot".into());
         }
+        let start = clutch_driver_api::now();
         let compiled = compiler.frontend.compiler.code(program, &kernel.name, &compiler.variant)?;
+        compiler.host.trace(abi::TRACE_COMPILE, &kernel.name, "", start);
         let mut loaded = None;
         if compiler.form == abi::FORM_LOADED {
             let object = Loaded::new(&compiled.object, runtime::address_of)?;

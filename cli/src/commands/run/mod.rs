@@ -1,5 +1,6 @@
 //! `clutch run`.
 
+mod findings;
 mod profile;
 
 use std::ffi::OsString;
@@ -13,9 +14,18 @@ use crate::{layout, loader};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Compile kernels with checks for bad accesses, races and divergent barriers
+    /// Compile kernels with checks for bad accesses, races, uninitialised values and divergent barriers
     #[arg(long)]
     check: bool,
+    /// Make only these checks, and those of bounds and barriers
+    #[arg(long, requires = "check", value_name = "CHECK,...", value_delimiter = ',', value_parser = clap::builder::PossibleValuesParser::new(clutch_config::CHECKS))]
+    checks: Vec<String>,
+    /// Write what the checks found as JSON
+    #[arg(long, requires = "check", value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Exit with 1 if the checks found anything, even if the program succeeded
+    #[arg(long, requires = "check")]
+    fail_on_findings: bool,
     /// When the program ends, print where the time went
     #[arg(long)]
     profile: bool,
@@ -53,27 +63,49 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.as_gpu {
         command.env("CLUTCH_DEVICES_AS_GPU", "*");
     }
-    if arguments.check {
-        command.env("CLUTCH_CHECK", "1");
+    if !arguments.checks.is_empty() {
+        command.env("CLUTCH_CHECKS", arguments.checks.join(":"));
     }
     if let Some(file) = arguments.trace {
         command.env("CLUTCH_TRACE", std::path::absolute(file)?);
     }
-    if !arguments.profile {
+    if !arguments.profile && !arguments.check {
         return Err(command.exec()).with_context(cannot_run);
     }
 
-    let traces = tempfile::tempdir()?;
-    let mut child = command
-        .env("CLUTCH_TRACE", traces.path().join("%p.json"))
-        .spawn()
-        .with_context(cannot_run)?;
-    // Ctrl-C should end only the program, so that its profile is still printed.
+    let (traces, checked) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let record = checked.path().join("findings");
+    if arguments.profile {
+        command.env("CLUTCH_TRACE", traces.path().join("%p.json"));
+    }
+    if arguments.check {
+        command.env("CLUTCH_CHECK", "1").env("CLUTCH_FINDINGS", &record);
+    }
+    // Whoever kills this process means the program.
+    // SAFETY: the hook makes one system call.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM);
+            Ok(())
+        })
+    };
+    let mut child = command.spawn().with_context(cannot_run)?;
+    // Ctrl-C should end only the program, so that its summary is still printed.
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
     let status = child.wait()?;
-    eprint!("{}", profile::of_directory(traces.path())?);
-    Ok(ExitCode::from(
-        status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
-    ))
+    if arguments.profile {
+        eprint!("{}", profile::of_directory(traces.path())?);
+    }
+    let found = findings::read(&record)?;
+    if arguments.check {
+        eprint!("{}", findings::summary(&found));
+    }
+    if let Some(file) = arguments.report {
+        let report = serde_json::to_string_pretty(&serde_json::json!({"findings": found}))?;
+        std::fs::write(&file, report + "\n")
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8;
+    Ok(ExitCode::from(code.max((arguments.fail_on_findings && !found.is_empty()).into())))
 }

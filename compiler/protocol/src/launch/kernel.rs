@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::launch::{Argument, PlanId, Rival, Variables, check};
+use crate::launch::{Argument, PlanId, Rival, Variables};
 
 /// Machine code for a kernel, and all that is needed to call it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,8 +59,8 @@ pub enum Entry {
     /// updates within a call, few long spans of groups are faster than many short ones.
     Groups { width: u32, scratch_fixed: u64, scratch_per_item: u64, combines: bool },
     /// An [`crate::launch::ItemEntry`]. Unless it `switches`, it calls no import that suspends, so
-    /// work-items may run one after another on one stack. If it is `checked`, the driver zeroes
-    /// the scratch memory before each work-group and fills [`crate::launch::Worker::extents`].
+    /// work-items may run one after another on one stack. If it is `checked`, the driver puts
+    /// its own state in the place of the scratch memory, and fills [`crate::launch::Worker::extents`].
     Item { switches: bool, checked: bool },
 }
 
@@ -88,20 +88,19 @@ impl CompiledKernel {
         self.sites.get(number as usize).cloned().unwrap_or_default()
     }
 
-    /// Its memory accesses are checked: see [`check`].
+    /// Its memory accesses are checked: see [`crate::launch::check`].
     pub fn is_checked(&self) -> bool {
         matches!(self.entry, Entry::Item { checked: true, .. })
     }
 
-    /// The scratch memory that a worker needs for groups of `group_size` work-items and a local
-    /// arena of `local_size` bytes, or `None` if that overflows.
-    pub fn scratch_size(&self, group_size: u64, local_size: u64) -> Option<u64> {
+    /// The scratch memory that a worker needs for groups of `group_size` work-items, or `None`
+    /// if that overflows.
+    pub fn scratch_size(&self, group_size: u64) -> Option<u64> {
         match self.entry {
             Entry::Groups { scratch_fixed, scratch_per_item, .. } => scratch_per_item
                 .checked_mul(group_size.checked_next_multiple_of(64)?)?
                 .checked_add(scratch_fixed),
-            Entry::Item { checked: true, .. } => local_size.checked_mul(check::SHADOW_PER_BYTE),
-            Entry::Item { checked: false, .. } => Some(0),
+            Entry::Item { .. } => Some(0),
         }
     }
 }

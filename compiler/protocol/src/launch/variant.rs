@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::launch::check::Checks;
 use crate::launch::{PlanId, Specialisation};
 
 /// One way to compile one kernel of a program.
@@ -39,7 +40,7 @@ pub enum Executor {
     Simd,
     Fibers,
     /// On fibers, with memory accesses checked: see [`crate::launch::check`].
-    Checked,
+    Checked(Checks),
     /// Always as a [`crate::launch::GroupsEntry`] that assumes nothing of pages, for a driver that
     /// has no fibers. A work-item that waits for another of its group may wait for ever.
     Groups,

@@ -56,7 +56,7 @@ fn compile_one(
     variant: &Variant,
     blocks: &[EnqueuedBlock],
 ) -> Result<CompiledKernel> {
-    let checked = variant.executor == Executor::Checked;
+    let checked = matches!(variant.executor, Executor::Checked(_));
     let (preserve, level) = match (checked, flags.debug) {
         (true, _) => (Preserve::Accesses, OptimizationLevel::Default),
         (false, true) => (Preserve::Variables, OptimizationLevel::None),
@@ -76,16 +76,16 @@ fn compile_one(
         substitutes: &isa.substitutes(),
     };
     let item = prepare::item_function(&passes, kernel, &options)?;
-    memory::relax_alignment(*module);
     if preserve == Preserve::Semantics {
         memory::forget_volatile_constants(item.function);
     }
     let (mut sites, mut object_names) = (Vec::new(), Vec::new());
-    if checked {
-        object_names = check::instrument(&item, &mut sites);
+    if let Executor::Checked(checks) = variant.executor {
+        object_names = check::instrument(&item, checks, &mut sites);
         passes.run("always-inline")?;
         passes.stage("checked")?;
     }
+    memory::relax_alignment(*module);
     let may_defer = preserve == Preserve::Semantics && blocks.is_empty();
     let deferred = may_defer.then(|| deferral::deferred_plan(item.function, variant)).flatten();
     match deferred {
@@ -108,7 +108,7 @@ fn compile_one(
             Ok(simd::vectorise(&passes, &item, &arena, &isa, variant)?)
         }
         Executor::Fibers => Err("the fiber executor was asked for".into()),
-        Executor::Checked => Err("memory accesses are checked".into()),
+        Executor::Checked(_) => Err("memory accesses are checked".into()),
     };
     let on_fibers = |reason| fibers::build_entry(&item, &arena, &mut sites, checked, reason);
     let built = vectorised.unwrap_or_else(on_fibers);

@@ -19,6 +19,7 @@ mod inlining;
 mod item;
 mod launch_facts;
 mod library;
+pub mod marks;
 mod opaque;
 mod optimise;
 mod options;
@@ -70,6 +71,9 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     components::narrow_stores(module);
     arithmetic::guard_division(module);
     printf::lower(module)?;
+    if options.preserve == Preserve::Accesses {
+        marks::mark_unset_variables(module);
+    }
     passes.run(match options.preserve {
         Preserve::Semantics => "function(lower-expect,sroa,early-cse,simplifycfg)",
         Preserve::Accesses => "function(mem2reg)",
@@ -77,8 +81,12 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     })?;
     powers::multiply_out(module);
     arithmetic::apply_fast_math(passes, options)?;
+    let own = module.definitions().into_iter().map(|function| function.name()).collect();
     library::link(module)?;
     library::substitute(module, options.substitutes)?;
+    if options.preserve == Preserve::Accesses {
+        marks::mark_library(module, &own);
+    }
     arithmetic::settle_rounding(module, options.has_fma);
     passes.stage("linked")?;
 

@@ -280,7 +280,8 @@ impl Job {
         {
             let (start, end) = (outcome.times.start, outcome.times.end);
             let device = Some(stream.device.name.as_str());
-            trace::record(track, &trace::Slice { category, name, start, end, device, bytes });
+            let plan = &trace::take_plan(Arc::as_ptr(event).addr() as u64);
+            trace::record(track, &trace::Slice { category, name, start, end, device, plan, bytes });
         }
         drop((work, std::mem::take(&mut self.dependencies), stream));
         self.stage = Stage::Done;

@@ -149,6 +149,9 @@ pub unsafe fn progress(Report { token, status, times, message, .. }: Report) {
     if status < 0 && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
         event.context().report_failure(&error!(status, "{message}"));
     }
+    if status == CL_COMPLETE && !message.is_empty() {
+        crate::observe::trace::note_plan(token, &message);
+    }
     if let Some(job) = event.report_end(status, times) {
         ready::resume([job]);
     }

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 use std::ops::Range;
 
 use clutch_protocol::launch::check::Extent;
-use clutch_protocol::launch::{ALIGNMENT, CompiledKernel, Specialisation};
+use clutch_protocol::launch::{self, ALIGNMENT, ArgumentKind, CompiledKernel, Specialisation};
 use smallvec::SmallVec;
 
 use crate::object::Image;
@@ -63,12 +63,27 @@ pub struct ArgumentBlock {
     chunks: SmallVec<[Chunk; 2]>,
     pub local_size: u64,
     /// What each argument may reach. Empty outside checked mode.
-    pub extents: Vec<Extent>,
+    extents: Vec<Extent>,
 }
 
 impl ArgumentBlock {
     pub fn address(&self) -> *const u8 {
         self.chunks.as_ptr().cast()
+    }
+
+    /// In checked mode, each argument's address if it is a buffer, and its extent.
+    pub fn reaches<'a>(
+        &'a self,
+        kernel: &'a CompiledKernel,
+    ) -> impl Iterator<Item = (u64, Extent)> {
+        let address = |slot: &launch::Argument| match slot.kind {
+            // SAFETY: the slot is in the block.
+            ArgumentKind::Buffer => unsafe {
+                self.address().add(slot.offset as usize).cast::<u64>().read_unaligned()
+            },
+            _ => 0,
+        };
+        kernel.arguments.iter().map(address).zip(self.extents.iter().copied())
     }
 }
 

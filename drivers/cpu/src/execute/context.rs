@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 
 use clutch_protocol::launch::Worker;
+use clutch_protocol::launch::check::Checks;
 
 use super::children::Children;
 use super::diagnostics::Diagnostics;
@@ -15,6 +16,8 @@ pub struct LaunchTree<'a> {
     pub root: &'a Code,
     pub variables: Option<&'a Memory>,
     pub default_queue: u64,
+    /// In checked mode.
+    pub checks: Option<Checks>,
     pub constraints: Constraints,
     pub diagnostics: Diagnostics<'a>,
     pub children: Mutex<Children>,

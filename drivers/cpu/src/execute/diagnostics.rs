@@ -1,4 +1,7 @@
-//! Collects what a running launch reports: `printf` output, checked mode's faults, and its failure.
+//! Collects what a running launch reports: `printf` output, checked mode's findings, and its failure.
+
+use std::io::Write;
+use std::path::Path;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -6,12 +9,12 @@ use std::sync::{Mutex, PoisonError};
 use clutch_process::lock;
 use clutch_protocol::launch::CompiledKernel;
 
-use super::fault::Fault;
+use crate::check::finding::{Finding, Report};
 use crate::error::{Error, Result, out_of_resources};
 
 /// Output is delivered in pieces of about this size, so there is no limit to it.
 const PIECE: usize = 64 << 10;
-const MOST_FAULTS: usize = 16;
+const MOST_FINDINGS: usize = 16;
 
 pub struct Diagnostics<'a> {
     deliver: &'a (dyn Fn(&[u8]) + Sync),
@@ -23,17 +26,11 @@ pub struct Diagnostics<'a> {
 struct Notes {
     output: Vec<u8>,
     failure: Option<Error>,
-    faults: Vec<Finding>,
+    /// The first of each kind at each place, by the address of its kernel and its key.
+    findings: Vec<(Key, Report)>,
 }
 
-/// The first fault of one kind at one place.
-struct Finding {
-    fault: Fault,
-    /// The address of its kernel, which tells a child's sites from the root's.
-    kernel: usize,
-    description: String,
-    repeats: u64,
-}
+type Key = (usize, (&'static str, u64, u64));
 
 impl<'a> Diagnostics<'a> {
     pub fn new(deliver: &'a (dyn Fn(&[u8]) + Sync)) -> Self {
@@ -60,34 +57,49 @@ impl<'a> Diagnostics<'a> {
     }
 
     /// Notes a bug that checked code found. The launch goes on, so that it shows its other bugs too.
-    pub fn fault(&self, kernel: &CompiledKernel, fault: &Fault, global_id: [u64; 3]) {
-        let at = std::ptr::from_ref(kernel).addr();
-        let faults = &mut lock(&self.notes).faults;
-        if let Some(known) = faults.iter_mut().find(|it| it.kernel == at && it.fault.is_like(fault))
-        {
-            known.repeats += 1;
-        } else if faults.len() < MOST_FAULTS {
-            let description = fault.describe(kernel, global_id);
-            faults.push(Finding { fault: *fault, kernel: at, description, repeats: 0 });
+    pub fn found(&self, kernel: &CompiledKernel, finding: &Finding) {
+        let key = (std::ptr::from_ref(kernel).addr(), finding.key());
+        let findings = &mut lock(&self.notes).findings;
+        if let Some((_, known)) = findings.iter_mut().find(|(known, _)| *known == key) {
+            known.count += 1;
+        } else if findings.len() < MOST_FINDINGS {
+            findings.push((key, finding.report(kernel)));
         }
     }
 
-    /// Delivers the last output, and gives the launch's outcome.
-    pub fn close(self) -> Result<()> {
-        let Notes { output, failure, faults } =
+    /// Ends the launch for a barrier that only some work-items reach. The first report counts.
+    pub fn diverged(&self, report: Report) {
+        if !self.failed.swap(true, Relaxed) {
+            lock(&self.notes).findings.push((Key::default(), report));
+        }
+    }
+
+    /// Delivers the last output, adds the findings to the file `record`, and gives the launch's outcome.
+    pub fn close(self, record: Option<&Path>) -> Result<()> {
+        let Notes { output, failure, findings } =
             self.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
         if !output.is_empty() {
             (self.deliver)(&output);
         }
-        if faults.is_empty() {
+        if findings.is_empty() {
             return failure.map_or(Ok(()), Err);
         }
-        let line = |Finding { description, repeats, .. }| match repeats {
-            0 => description,
-            _ => format!("{description} (and {repeats} more like it)"),
+        let reports: Vec<_> = findings.into_iter().map(|(_, report)| report).collect();
+        let unrecorded = record.and_then(|file| append(file, &reports).err());
+        let line = |Report { message, count, .. }| match count {
+            1 => message,
+            _ => format!("{message} (and {} more like it)", count - 1),
         };
-        let lines: Vec<_> =
-            faults.into_iter().map(line).chain(failure.map(|error| error.message)).collect();
-        Err(out_of_resources(lines.join("\n")))
+        let lines = reports.into_iter().map(line).chain(failure.map(|error| error.message));
+        let lines =
+            lines.chain(unrecorded.map(|error| format!("the findings are not recorded: {error}")));
+        Err(out_of_resources(lines.collect::<Vec<_>>().join("\n")))
     }
+}
+
+/// In one write, since several processes may share the file.
+fn append(file: &Path, reports: &[Report]) -> std::io::Result<()> {
+    let lines = reports.iter().map(|report| Ok(serde_json::to_string(report)? + "\n"));
+    let lines = lines.collect::<std::io::Result<String>>()?;
+    std::fs::File::options().append(true).create(true).open(file)?.write_all(lines.as_bytes())
 }

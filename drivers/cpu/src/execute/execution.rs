@@ -16,6 +16,8 @@ use super::context::Context;
 use super::fibers::{FiberGroup, coordinates};
 use super::imports::IMPORTS;
 use super::slices;
+use crate::check::finding::Report;
+use crate::check::watch::{LaunchWatch, Watch};
 use crate::error::{Result, out_of_resources};
 use crate::kernel::code::Code;
 use crate::memory::Memory;
@@ -49,10 +51,22 @@ impl Execution<'_> {
     /// The arguments must suit the code, and the memory that they name must be alive.
     pub unsafe fn run(&self, boxes: impl Iterator<Item = Range>, team: Team) -> u64 {
         let (busy, mut items) = (AtomicU64::new(0), 0u64);
+        let (tree, kernel) = (self.context.tree, &self.context.code.compiled);
+        let watch = tree.checks.map(|checks| {
+            let block = tree.variables.map(|it| it.address() as u64).zip(kernel.variables.as_ref());
+            let variables = block.map(|(start, variables)| start..start + variables.size);
+            LaunchWatch::new(
+                kernel,
+                checks,
+                &tree.diagnostics,
+                self.arguments.reaches(kernel),
+                variables,
+            )
+        });
         for range in boxes {
             items = items.saturating_add(slices::items(&range));
             // SAFETY: the caller's promise.
-            if let Err(error) = unsafe { self.run_box(&range, team, &busy) } {
+            if let Err(error) = unsafe { self.run_box(&range, watch.as_ref(), team, &busy) } {
                 self.context.tree.diagnostics.fail(error);
             }
         }
@@ -63,7 +77,13 @@ impl Execution<'_> {
 
     /// # Safety
     /// As for `run`.
-    unsafe fn run_box(&self, range: &Range, team: Team, busy: &AtomicU64) -> Result<()> {
+    unsafe fn run_box(
+        &self,
+        range: &Range,
+        watch: Option<&LaunchWatch>,
+        team: Team,
+        busy: &AtomicU64,
+    ) -> Result<()> {
         let groups = range.group_count.into_iter().try_fold(1, u64::checked_mul);
         let groups =
             groups.ok_or_else(|| out_of_resources("the launch has more than 2^64 work-groups"))?;
@@ -73,7 +93,7 @@ impl Execution<'_> {
         let run = |span: Span<u64>| {
             let start = now();
             // SAFETY: the caller's promise; the span is within the box.
-            unsafe { self.run_span(range, footprint, span) };
+            unsafe { self.run_span(range, watch, footprint, span) };
             let spent = now() - start;
             busy.fetch_add(spent, Relaxed);
             spent
@@ -133,7 +153,7 @@ impl Execution<'_> {
         let switches = matches!(kernel.entry, Entry::Item { switches: true, .. });
         let footprint = Footprint {
             local: local as usize,
-            scratch: kernel.scratch_size(group_size, local).unwrap_or(u64::MAX) as usize,
+            scratch: kernel.scratch_size(group_size).unwrap_or(u64::MAX) as usize,
             stack: kernel.stack_size as usize,
             stacks: if switches { group_size as usize } else { 1 },
         };
@@ -150,21 +170,31 @@ impl Execution<'_> {
 
     /// # Safety
     /// As for `run`, and the span must be within the box.
-    unsafe fn run_span(&self, range: &Range, footprint: Footprint, span: Span<u64>) {
+    unsafe fn run_span(
+        &self,
+        range: &Range,
+        watch: Option<&LaunchWatch>,
+        footprint: Footprint,
+        span: Span<u64>,
+    ) {
         let Context { tree, code, .. } = self.context;
         if tree.diagnostics.has_failed() {
             return;
         }
         // SAFETY: the caller's promise, and the workspace is as large as the code needs.
-        let call = |memory: Workspace| unsafe { self.call(range, memory, span) };
-        let name = &code.compiled.name;
-        let reason = match catch_unwind(AssertUnwindSafe(|| arena::with_workspace(footprint, call)))
-        {
-            Ok(Ok(Ok(()))) => return,
-            Ok(Ok(Err(divergence))) => divergence,
-            Ok(Err(error)) => format!("no memory to run kernel '{name}' in: {error}"),
-            Err(_) => format!("internal error while running kernel '{name}'"),
+        let call = |memory: Workspace| unsafe {
+            let Some(launch) = watch else { return Ok(self.call(range, memory, None, span)) };
+            let local = memory.local as u64..memory.local as u64 + self.arguments.local_size;
+            launch.on_thread(range, local, |watch| self.call(range, memory, Some(watch), span))
         };
+        let name = &code.compiled.name;
+        let reason =
+            match catch_unwind(AssertUnwindSafe(|| arena::with_workspace(footprint, call)?)) {
+                Ok(Ok(Ok(()))) => return,
+                Ok(Ok(Err(divergence))) => return tree.diagnostics.diverged(*divergence),
+                Ok(Err(error)) => format!("no memory to run kernel '{name}' in: {error}"),
+                Err(_) => format!("internal error while running kernel '{name}'"),
+            };
         tree.diagnostics.fail(out_of_resources(reason));
     }
 
@@ -172,18 +202,25 @@ impl Execution<'_> {
     ///
     /// # Safety
     /// As for `run_span`, and the workspace must be laid out for the kernel's footprint.
-    unsafe fn call(&self, range: &Range, memory: Workspace, span: Span<u64>) -> Result<(), String> {
-        let (Context { tree, code, .. }, extents) = (&self.context, &self.arguments.extents);
+    unsafe fn call(
+        &self,
+        range: &Range,
+        memory: Workspace,
+        watch: Option<*mut Watch>,
+        span: Span<u64>,
+    ) -> Result<(), Box<Report>> {
+        let Context { tree, code, .. } = &self.context;
         let worker = &Worker {
             arguments: self.arguments.address(),
             range,
             local: memory.local,
             local_size: self.arguments.local_size,
-            scratch: memory.scratch.cast(),
+            scratch: watch.map_or(memory.scratch.cast(), |watch| watch.cast()),
             variables: tree.variables.map_or(ptr::null_mut(), Memory::address),
             imports: &IMPORTS,
             default_queue: tree.default_queue,
-            extents: if extents.is_empty() { ptr::null() } else { extents.as_ptr() },
+            // SAFETY: the watch is this thread's.
+            extents: watch.map_or(ptr::null(), |watch| unsafe { (*watch).launch }.extents.as_ptr()),
             driver: ptr::from_ref(&self.context).cast_mut().cast(),
         };
         let (kernel, stacks, size) = (&code.compiled, memory.stacks, range.local_size);
@@ -198,10 +235,11 @@ impl Execution<'_> {
         // SAFETY: the compiler says that the entry point has this type.
         let entry = unsafe { std::mem::transmute::<usize, ItemEntry>(code.entry) };
         let mut groups = span.map(|index| {
-            // SAFETY: no code is running in it. Only checked code has any, and wants it zeroed.
-            unsafe { worker.scratch.write_bytes(0, memory.scratch.len()) };
             let within = coordinates(index, range.group_count);
-            [0, 1, 2].map(|axis| range.first_group[axis] + within[axis])
+            let id = [0, 1, 2].map(|axis| range.first_group[axis] + within[axis]);
+            // SAFETY: the watch is this thread's, and no code is running.
+            watch.inspect(|&watch| unsafe { &mut *watch }.begin_group(id));
+            id
         });
         if switches {
             let mut fibers = FiberGroup { kernel, entry, worker, size, stacks, fibers: Vec::new() };

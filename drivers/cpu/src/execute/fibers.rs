@@ -6,6 +6,7 @@ use std::ptr;
 use clutch_protocol::launch::{CompiledKernel, ItemEntry, WorkItem, Worker};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
+use crate::check::finding::Report;
 use clutch_native::arena::{Stack, Stacks};
 
 /// The coordinates of the `index`th element of a box of `size`, with x running fastest.
@@ -79,7 +80,7 @@ impl FiberGroup<'_> {
     ///
     /// # Safety
     /// It must be sound to call the entry point with the worker for each work-item of this group.
-    pub unsafe fn run(&mut self, group_id: [u64; 3]) -> Result<(), String> {
+    pub unsafe fn run(&mut self, group_id: [u64; 3]) -> Result<(), Box<Report>> {
         let Self { entry, worker, size, stacks, .. } = *self;
         // A work-item that ends without waiting leaves its fiber to the next.
         let (count, started) = (size.iter().product(), &Cell::new(0));
@@ -114,7 +115,7 @@ impl FiberGroup<'_> {
             }
             let first = self.fibers[0].stop;
             if self.fibers.iter().any(|fiber| fiber.stop != first) {
-                return Err(self.describe_divergence(group_id));
+                return Err(self.describe_divergence(group_id).into());
             }
             if first == Stop::End {
                 return Ok(());
@@ -123,7 +124,7 @@ impl FiberGroup<'_> {
         }
     }
 
-    fn describe_divergence(&self, [x, y, z]: [u64; 3]) -> String {
+    fn describe_divergence(&self, [x, y, z]: [u64; 3]) -> Report {
         let site = |number: u32| self.kernel.site(number.into());
         let stops = || self.fibers.iter().map(|fiber| fiber.stop);
         let Some(awaited @ Stop::Barrier { site: barrier }) =
@@ -138,14 +139,23 @@ impl FiberGroup<'_> {
             _ => "has returned".into(),
         };
         let [i, j, k] = coordinates(absent, self.size);
-        format!(
+        let message = format!(
             "{}: kernel '{}', work-group ({x}, {y}, {z}): divergent barrier: only {} of {} work-items reach it; \
              local work-item ({i}, {j}, {k}) {instead}",
             site(barrier),
             self.kernel.name,
             stops().filter(|&stop| stop == awaited).count(),
             self.fibers.len(),
-        )
+        );
+        let other = if let Stop::Barrier { site: at } = stop { Some(site(at)) } else { None };
+        Report {
+            kind: "barrier",
+            kernel: self.kernel.name.clone(),
+            site: site(barrier),
+            other,
+            message,
+            count: 1,
+        }
     }
 }
 

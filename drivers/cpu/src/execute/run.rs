@@ -45,6 +45,7 @@ impl Launch {
             root: code,
             variables: variables.transpose()?,
             default_queue: self.default_queue,
+            checks: program.toolchain.checks(),
             constraints: self.kernel.constraints(self.compute_units),
             diagnostics: Diagnostics::new(print),
             children: Mutex::default(),
@@ -65,7 +66,7 @@ impl Launch {
             // SAFETY: the children's arguments come from the kernel itself.
             unsafe { run_children(&tree, team) };
         }
-        tree.diagnostics.close().map(|()| ended)
+        tree.diagnostics.close(program.toolchain.findings.as_deref()).map(|()| ended)
     }
 
     /// Runs the kernel itself, with each slice in the plan whose turn it is. Returns the

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN};
+use clutch_driver_api::abi::{LOG_DEBUG, LOG_INFO, LOG_WARN, TRACE_COMPILE};
 use clutch_driver_api::now;
 use clutch_driver_api::sdk::Host;
 use clutch_process::fork::PerProcess;
@@ -63,7 +63,20 @@ impl Code {
         let compiled = toolchain.frontend.compiler.code(&program.compiled, name, variant);
         let compiled = compiled
             .map_err(|error| out_of_resources(format!("no code for kernel '{name}': {error}")))?;
-        Ok(Self { compile_time: now() - start, ..Self::load(compiled, toolchain)? })
+        let code = Self { compile_time: now() - start, ..Self::load(compiled, toolchain)? };
+        if toolchain.is_traced {
+            toolchain.host.trace(TRACE_COMPILE, name, &code.plan(), start);
+        }
+        Ok(code)
+    }
+
+    /// How it runs, in a few words.
+    pub fn plan(&self) -> String {
+        match self.compiled.plan {
+            Some(plan) => plan.to_string(),
+            None if self.compiled.is_checked() => "fibers, with checks".into(),
+            None => format!("fibers: {}", self.compiled.report.lines().next().unwrap_or_default()),
+        }
     }
 
     /// Logs how it runs.
@@ -80,7 +93,7 @@ impl Code {
                 (LOG_INFO, format!("as SIMD code of width {width}"))
             }
             (_, Executor::Fibers) => (LOG_INFO, "on fibers, as configured".into()),
-            (_, Executor::Checked) => (LOG_INFO, "on fibers, with checks".into()),
+            (_, Executor::Checked(_)) => (LOG_INFO, "on fibers, with checks".into()),
             _ => (LOG_WARN, format!("on fibers ({})", report.trim())),
         };
         let (host, assumes) = (toolchain.host, &variant.specialisation);

@@ -163,7 +163,7 @@ impl Contest {
     fn enter(&self, challenger: Code) -> Option<(Race, usize)> {
         let group = self.assumes.local_size.map_or(MAX_WORK_GROUP_SIZE, |it| it.iter().product());
         let memory = |Code { compiled, .. }: &Code| {
-            compiled.scratch_size(group.into(), 0)?.checked_add(compiled.stack_size)
+            compiled.scratch_size(group.into())?.checked_add(compiled.stack_size)
         };
         // A launch must not fail for having tried it.
         if memory(&challenger)? > memory(self.champion())?.max(AFFORDABLE_MEMORY) {

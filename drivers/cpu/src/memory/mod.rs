@@ -12,6 +12,7 @@ use clutch_protocol::launch::ALIGNMENT;
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 use rustix::process::{Resource, getrlimit};
 
+use crate::check::fresh::Registration;
 use crate::error::{Error, Result};
 use clutch_native::mapping::{Mapping, PAGE, huge_page};
 
@@ -31,6 +32,7 @@ pub struct Memory {
     address: *mut u8,
     owner: Owner,
     bounds: Option<shared::Bounds>,
+    fresh: Option<Registration>,
 }
 
 enum Owner {
@@ -46,7 +48,7 @@ unsafe impl Sync for Memory {}
 
 impl Memory {
     pub fn borrowed(address: *mut u8) -> Self {
-        Self { address, owner: Owner::Application, bounds: None }
+        Self { address, owner: Owner::Application, bounds: None, fresh: None }
     }
 
     /// Like `new`, with the error of a memory object. It frees the spare mappings before it fails.
@@ -78,7 +80,7 @@ impl Memory {
         if address.is_null() {
             return Err(too_large());
         }
-        Ok(Self { address, owner: Owner::Heap(layout), bounds: None })
+        Ok(Self { address, owner: Owner::Heap(layout), bounds: None, fresh: None })
     }
 
     /// The pages stay untouched, so that each lands on the NUMA node that first works on it.
@@ -104,12 +106,21 @@ impl Memory {
         };
         let start = mapping.start().wrapping_add(stagger);
         let address = start.map_addr(|at| at.next_multiple_of(alignment));
-        Ok(Self { address, owner: Owner::System(mapping), bounds: None })
+        Ok(Self { address, owner: Owner::System(mapping), bounds: None, fresh: None })
     }
 
     /// Lets launches find the bounds from any pointer into the memory.
     pub fn record_bounds(&mut self, length: u64) {
         self.bounds = Some(shared::Bounds::record(self.address as u64, length));
+    }
+
+    /// Lets checked mode tell which of its bytes nobody has written yet.
+    ///
+    /// # Safety
+    /// It is new, and has this length.
+    pub unsafe fn record_as_fresh(&mut self, length: u64) {
+        // SAFETY: the caller's promise. The registration is dropped first.
+        self.fresh = unsafe { Registration::new(self.address, length as usize) };
     }
 
     pub fn address(&self) -> *mut u8 {
@@ -120,7 +131,7 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         // Before another allocation can get the address.
-        self.bounds = None;
+        (self.bounds, self.fresh) = (None, None);
         match std::mem::replace(&mut self.owner, Owner::Application) {
             Owner::Application => {}
             // SAFETY: the address came from `alloc` with this layout.

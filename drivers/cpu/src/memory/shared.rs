@@ -36,7 +36,7 @@ pub fn extent_at(address: u64) -> Extent {
     }
     match allocations().range(..=address).next_back() {
         Some((start, length)) if address < start + length => {
-            Extent { before: address - start, size: start + length - address, read_only: 0 }
+            Extent { before: address - start, size: start + length - address, ..Extent::default() }
         }
         _ => Extent::UNKNOWN,
     }

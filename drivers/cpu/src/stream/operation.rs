@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use clutch_driver_api::abi::Times;
+use clutch_driver_api::abi::{TRACE_WAIT, Times};
 use clutch_driver_api::sdk::Completion;
 
 use crate::device::Device;
@@ -10,6 +10,9 @@ use crate::error::{Error, Result, out_of_resources};
 use crate::execute::Launch;
 use crate::memory::transfer::Transfer;
 use crate::pool::Team;
+
+/// Nanoseconds. Finding code that is ready takes far fewer.
+const NOTABLE_WAIT: u64 = 100_000;
 
 #[expect(clippy::large_enum_variant, reason = "a box would cost each launch an allocation")]
 pub enum Action {
@@ -66,17 +69,26 @@ impl Operation {
         if reports_start {
             completion.running();
         }
-        let outcome = catch_unwind(AssertUnwindSafe(|| action.perform(team, device, &completion)));
+        let mut plan = String::new();
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| action.perform(team, device, &completion, &mut plan)));
         let outcome =
             outcome.unwrap_or_else(|_| Err(out_of_resources("internal error in the CPU driver")));
         let went_well = outcome.is_ok();
-        completion.finish(outcome);
+        completion.finish_as(outcome, &plan);
         went_well
     }
 }
 
 impl Action {
-    fn perform(&self, team: Team, device: &Device, completion: &Completion) -> Result<Times> {
+    /// For the trace, a launch says which `plan` it ran.
+    fn perform(
+        &self,
+        team: Team,
+        device: &Device,
+        completion: &Completion,
+        plan: &mut String,
+    ) -> Result<Times> {
         let mut start = completion.now();
         let mut end = None;
         match self {
@@ -85,6 +97,14 @@ impl Action {
             Self::Transfer(transfer) => unsafe { transfer.run(team, device.uncached_from()) },
             Self::Launch(launch) => {
                 let choice = launch.kernel.variants.choose(launch)?;
+                let (toolchain, name) =
+                    (&launch.kernel.program.toolchain, &launch.kernel.reflection().name);
+                if toolchain.is_traced {
+                    *plan = choice.code.champion().plan();
+                    if completion.now() - start > NOTABLE_WAIT {
+                        toolchain.host.trace(TRACE_WAIT, name, plan, start);
+                    }
+                }
                 // Compiling is no part of the time that a kernel runs for.
                 start = completion.now();
                 // SAFETY: the host has checked the arguments, and keeps them valid until the command ends.

@@ -72,7 +72,7 @@ fn launch(launch: &sdk::Launch<impl Objects>, compute_units: u64) -> Launch {
             }
             sdk::Argument::Memory { memory, offset, length: size, access } => {
                 let read_only = (access & ACCESS_WRITE == 0).into();
-                let extent = Extent { before: 0, size, read_only };
+                let extent = Extent { size, read_only, ..Extent::default() };
                 Argument::Buffer(memory.address() as u64 + offset, extent)
             }
             sdk::Argument::Pointer(address) => {

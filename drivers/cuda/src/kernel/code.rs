@@ -28,7 +28,7 @@ impl Code {
         assumes: &Specialisation,
     ) -> Result<Self> {
         let Module { device, program, .. } = module;
-        let kernel = &program.kernels()[kernel];
+        let (kernel, start) = (&program.kernels()[kernel], clutch_driver_api::now());
         let mut compiled = device
             .frontend
             .compiler
@@ -45,6 +45,7 @@ impl Code {
         }
         let variables = compiled.variables.take().map(|it| module.variables(engine, &it));
         let variables = variables.transpose()?.unwrap_or(0);
+        device.host.trace(clutch_driver_api::abi::TRACE_COMPILE, &kernel.name, "", start);
         Ok(Self { compiled, function, cramped: OnceLock::new(), variables })
     }
 

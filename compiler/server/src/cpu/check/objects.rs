@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::mem::offset_of;
 
 use clutch_llvm::{Builder, Opcode, Predicate, Value, space};
-use clutch_protocol::launch::check::{Extent, UNKNOWN_OBJECT};
+use clutch_protocol::launch::check::{Call, Extent, UNKNOWN_OBJECT};
 use clutch_protocol::launch::{ArgumentKind, Worker};
 
 use crate::cpu::memory::escapes;
@@ -14,23 +14,29 @@ use crate::prepare::{Item, Parameter};
 /// No process maps addresses below this.
 const NULL_PAGE: u64 = 4096;
 
-/// An object as four words, which may be known only when the kernel runs.
+/// An object as words, which may be known only when the kernel runs.
 #[derive(Clone, Copy)]
 pub struct Bounds {
     pub start: Value,
     pub size: Value,
     pub read_only: Value,
+    /// Whether the driver is to hear of each access.
+    pub watched: Value,
+    pub is_global: Value,
+    /// 0, or for a private variable the address of a byte that says whether its life has ended. From
+    /// [`Objects::BITS_OFFSET`] on, a bit for each of its own says whether that is not initialised.
+    pub bits: Value,
     /// An index in the names that [`Objects::finish`] returns.
     pub name: Value,
 }
 
 impl Bounds {
-    fn from_words([start, size, read_only, name]: [Value; 4]) -> Self {
-        Self { start, size, read_only, name }
+    fn from_words([start, size, read_only, watched, is_global, bits, name]: [Value; 7]) -> Self {
+        Self { start, size, read_only, watched, is_global, bits, name }
     }
 
-    fn words(self) -> [Value; 4] {
-        [self.start, self.size, self.read_only, self.name]
+    fn words(self) -> [Value; 7] {
+        [self.start, self.size, self.read_only, self.watched, self.is_global, self.bits, self.name]
     }
 
     fn select(builder: &Builder, condition: Value, then: Self, otherwise: Self) -> Self {
@@ -50,16 +56,24 @@ pub struct Objects {
     /// All memory but the lowest addresses.
     unknown: Bounds,
     unfinished_phis: Vec<Value>,
+    /// The memory of each private variable's [`Bounds::bits`].
+    private_bits: HashMap<Value, Value>,
 }
 
 impl Objects {
-    pub fn of(item: &Item) -> Self {
+    pub const BITS_OFFSET: u64 = 16;
+
+    pub fn of(item: &Item, follows_values: bool) -> Self {
+        let variables: Vec<_> = item.function.allocas().into_iter().map(set_apart).collect();
         let (module, builder) = (item.module(), Builder::at_start(item.function));
         let mut objects = Self {
             names: vec![UNKNOWN_OBJECT.into()],
             bounds: HashMap::new(),
             escaped: Vec::new(),
-            unknown: Bounds::from_words([NULL_PAGE, 1 << 63, 0, 0].map(|word| module.i64(word))),
+            unknown: Bounds::from_words(
+                [NULL_PAGE, 1 << 63, 0, 1, 0, 0, 0].map(|word| module.i64(word)),
+            ),
+            private_bits: HashMap::new(),
             unfinished_phis: Vec::new(),
         };
 
@@ -77,14 +91,12 @@ impl Objects {
                     let start = builder.subtract(builder.word(value), before);
                     let size = builder.add(before, field(offset_of!(Extent, size)));
                     let read_only = field(offset_of!(Extent, read_only));
+                    let watched = field(offset_of!(Extent, watched));
+                    let is_global = module.i64((value.ty().space() != Some(space::LOCAL)).into());
                     let name =
                         if name.is_empty() { index.to_string() } else { format!("'{name}'") };
-                    objects.add(
-                        value,
-                        format!("argument {name}"),
-                        [start, size, read_only],
-                        escapes,
-                    );
+                    let words = [start, size, read_only, watched, is_global, module.i64(0)];
+                    objects.add(value, format!("argument {name}"), words, escapes);
                 }
                 (Parameter::Local { name, size, .. }, _) => {
                     objects.add_fixed(&builder, value, format!("local variable '{name}'"), *size);
@@ -105,30 +117,79 @@ impl Objects {
             let name = format!("constant '{}'", source_name(constant));
             objects.add_fixed(&builder, constant, name, module.extent_of(constant).0);
         }
-        for memory in item.function.allocas() {
-            // Inlining appends to a name, after a dot.
-            let name = match memory.name().split('.').next() {
-                None | Some("") => "private memory".into(),
-                Some(name) => format!("private variable '{name}'"),
-            };
-            objects.add_fixed(&builder, memory, name, module.extent_of(memory).0);
+        for (memory, size) in variables {
+            let kept = Self::BITS_OFFSET + if follows_values { size } else { 0 };
+            let bits = builder.alloca(module.int(8).array(kept), Self::BITS_OFFSET);
+            if !memory.users().into_iter().any(|user| user.calls("llvm.lifetime.start")) {
+                Self::begin_life(&builder, memory, module.i64(size), bits, follows_values);
+            } else {
+                builder.store(module.int(8).zero(), bits);
+            }
+            objects.private_bits.insert(memory, bits);
+            let (escapes, zero) = (escapes(memory), module.i64(0));
+            let words =
+                [builder.word(memory), module.i64(size), zero, zero, zero, builder.word(bits)];
+            objects.add(memory, private_name(memory), words, escapes);
         }
         objects
     }
 
-    /// Adds an object of a known size. The variables that are still in the module are read-only.
-    fn add_fixed(&mut self, builder: &Builder, object: Value, name: String, size: u64) {
-        let escapes = escapes(object);
-        let [size, read_only] =
-            [size, object.is_variable().into()].map(|it| builder.module.i64(it));
-        self.add(object, name, [builder.word(object), size, read_only], escapes);
+    /// Starts a private variable with zeros, so that each work-item finds the same, and none of
+    /// them initialised.
+    pub fn begin_life(
+        builder: &Builder,
+        memory: Value,
+        size: Value,
+        bits: Value,
+        follows_values: bool,
+    ) {
+        let byte = builder.module.int(8);
+        builder.store(byte.zero(), bits);
+        builder.clear(memory, size);
+        if follows_values {
+            builder.fill(builder.offset(bits, Self::BITS_OFFSET), byte.with_bits(-1), size);
+        }
     }
 
-    fn add(&mut self, object: Value, name: String, words: [Value; 3], escapes: bool) {
-        let [start, size, read_only] = words;
-        let bounds =
-            Bounds { start, size, read_only, name: size.ty().constant(self.names.len() as u64) };
+    pub fn bits_of(&self, variable: Value) -> Option<Value> {
+        self.private_bits.get(&variable).copied()
+    }
+
+    /// Gives a number to a variable that is in a register, by its first value.
+    pub fn name_variable(&mut self, unset: Value) -> Value {
+        self.number(private_name(unset), self.unknown.name)
+    }
+
+    fn number(&mut self, name: String, like: Value) -> Value {
         self.names.push(name);
+        like.ty().constant(Call::MOST.min(self.names.len() as u64 - 1))
+    }
+
+    /// Adds an object of a known size. The variables that are still in the module are read-only.
+    fn add_fixed(&mut self, builder: &Builder, object: Value, name: String, size: u64) {
+        let (escapes, is_constant) = (escapes(object), object.is_variable());
+        let is_global = object.ty().space() != Some(space::LOCAL);
+        let words = [size, is_constant.into(), (!is_constant).into(), is_global.into(), 0];
+        let [size, read_only, watched, is_global, bits] = words.map(|it| builder.module.i64(it));
+        self.add(
+            object,
+            name,
+            [builder.word(object), size, read_only, watched, is_global, bits],
+            escapes,
+        );
+    }
+
+    fn add(&mut self, object: Value, name: String, words: [Value; 6], escapes: bool) {
+        let [start, size, read_only, watched, is_global, bits] = words;
+        let bounds = Bounds {
+            start,
+            size,
+            read_only,
+            watched,
+            is_global,
+            bits,
+            name: self.number(name, size),
+        };
         self.bounds.insert(object, bounds);
         self.escaped.extend(escapes.then_some(bounds));
     }
@@ -151,7 +212,7 @@ impl Objects {
             Some(Opcode::Phi) => {
                 self.unfinished_phis.push(root);
                 let builder = Builder::before(root);
-                Bounds::from_words([(); 4].map(|()| builder.phi(builder.module.int(64))))
+                Bounds::from_words([(); 7].map(|()| builder.phi(builder.module.int(64))))
             }
             Some(Opcode::Select) => {
                 let [then, otherwise] =
@@ -190,4 +251,24 @@ impl Objects {
         }
         self.names
     }
+}
+
+fn private_name(variable: Value) -> String {
+    // Inlining appends to a name, after a dot.
+    match variable.name().split('.').next() {
+        None | Some("") => "private memory".into(),
+        Some(name) => format!("private variable '{name}'"),
+    }
+}
+
+/// Gives a variable and its size. One whose address may be kept gets a byte more, so that the
+/// address of its end is not another's start.
+fn set_apart(variable: Value) -> (Value, u64) {
+    let builder = Builder::at_start(variable.block().function());
+    let ((size, alignment), name) = (builder.module.extent_of(variable), variable.name());
+    let room = size + u64::from(escapes(variable));
+    let roomy = builder.alloca(builder.module.int(8).array(room), alignment);
+    variable.replace(roomy);
+    roomy.set_name(&format!("{name}."));
+    (roomy, size)
 }
