@@ -92,7 +92,90 @@ const ORDER: &[Bug] = &[
     ),
 ];
 
+const HAPPENS_BEFORE: &[Bug] = &[
+    ("shared[lid] = 0;\natomic_inc(shared + lid / 2); // bug", "race: atomic write of 4 bytes"),
+    (
+        "out[id] = 1;\nbarrier(CLK_LOCAL_MEM_FENCE);\nif (out[id ^ 1] == 7) out[id] = 2; // bug",
+        "no global-memory barrier",
+    ),
+    ("if (lid == 0) out[0] = id + 1; // bug", "with no release and acquire between"),
+    ("shared[lid] = id;\nwork_group_any(zero);\nout[id] = shared[31 - lid]; // bug", "race: read"),
+    (
+        "event_t copy = async_work_group_copy(shared, input, 32, 0);
+         barrier(CLK_LOCAL_MEM_FENCE);
+         out[id] = shared[lid]; // bug
+         wait_group_events(1, &copy);",
+        "which the asynchronous copy at",
+    ),
+    (
+        "global atomic_int *lock = (global atomic_int *)out + 1;
+         if (lid) return;
+         while (atomic_exchange_explicit(lock, 1, memory_order_acquire, memory_scope_work_group));
+         out[0] += 1; // bug
+         atomic_store_explicit(lock, 0, memory_order_release, memory_scope_work_group);",
+        "race",
+    ),
+    (
+        "for (int i = 0; i < 2; i++)\nif (i == lid % 2)\nbarrier(CLK_LOCAL_MEM_FENCE); // bug",
+        "in another iteration",
+    ),
+];
+
+const VALUES: &[Bug] = &[
+    (
+        "int sum;\nif (lid) sum = 1;\nout[id] = sum + 1; // bug",
+        "written to global memory; it came from private variable 'sum'",
+    ),
+    (
+        "int some[4];\nsome[zero] = 1;\nif (some[1]) out[id] = 1; // bug",
+        "decides a branch; it came from private variable 'some'",
+    ),
+    (
+        "int at = shared[lid] & 31;\nout[id] = input[at]; // bug",
+        "used in an address; it came from argument 'shared'",
+    ),
+    (
+        "out[id] = (*(global int4 *)(input + 1)).y; // bug",
+        "misaligned access at offset 4 of argument 'input'",
+    ),
+    (
+        "int *p;\n{ int inner[2] = {1, 2}; p = inner; }\nout[id] = p[zero]; // bug",
+        "'inner', whose life has ended",
+    ),
+    (
+        "int first[1] = {0}, *last = first;
+         for (int i = 0; i < 2; i++) { int row[1] = {i};
+         out[id] = last[zero]; // bug
+         last = row; }",
+        "'row', whose life has ended",
+    ),
+];
+
 const CORRECT: &[&str] = &[
+    "local int lock, count;
+     if (lid == 0) lock = count = 0;
+     barrier(CLK_LOCAL_MEM_FENCE);
+     for (bool done = false; !done;)
+         if (!atomic_cmpxchg(&lock, 0, 1)) count++, done = true, atomic_xchg(&lock, 0);
+     barrier(CLK_LOCAL_MEM_FENCE);
+     out[id] = count;",
+    "local int4 quads[8];
+     if (lid % 4 == 0) quads[lid / 4].x = 32;
+     if (lid % 4 == 1) quads[lid / 4].y = 32;
+     out[id] = lid % 4 == 0 ? quads[lid / 4].x : 32;",
+    "local cursor same;
+     cursor own;
+     own.data = out, own.at = 32;
+     same = own;
+     same.data[id] = same.at;",
+    "int unset[2], word;
+     word = (word & ~255) | 32;
+     int dropped = unset[zero] * 3;
+     out[id] = zero ? dropped : word & 255;",
+    "out[id] = 16;
+     barrier(CLK_GLOBAL_MEM_FENCE);
+     if (lid == 0 && atomic_fetch_add((global atomic_int *)totals, 1) == 1)
+         for (int i = 0; i < 64; i++) out[i] *= 2;",
     "shared[lid] = 1;
      for (int step = 16; step; step /= 2) {
          barrier(CLK_LOCAL_MEM_FENCE);
@@ -167,6 +250,76 @@ fn accesses_outside_their_objects_are_found() {
 #[test]
 fn races_and_divergent_barriers_are_found() {
     assert_found(ORDER);
+}
+
+#[test]
+fn races_are_judged_by_what_happens_before_what() {
+    assert_found(HAPPENS_BEFORE);
+}
+
+#[test]
+fn uninitialised_values_misalignment_and_ended_variables_are_found() {
+    assert_found(VALUES);
+}
+
+#[test]
+fn a_new_buffer_is_uninitialised_until_anyone_writes_it() {
+    let body = |expected| {
+        let cpu = Session::cpu();
+        let copy =
+            cpu.kernel("kernel void f(global int *to, global int *from) { *to = *from; }", "f");
+        // SAFETY: there is no host pointer, and the new handle gets one owner.
+        let new = || unsafe {
+            Memory::from_raw(create(|code| {
+                clCreateBuffer(cpu.context.raw(), 0, 256, std::ptr::null_mut(), code)
+            }))
+        };
+        let [first, second, third] = [(); 3].map(|()| new());
+        let status = |to: &Memory, from: &Memory| {
+            copy.set_arguments(&[to, from]);
+            cpu.enqueue(&copy, None, &[1], None).unwrap().wait()
+        };
+        assert_eq!(status(&third, &first), expected);
+        cpu.write(&first, &[7]);
+        assert_eq!([status(&second, &first), status(&third, &second)], [CL_COMPLETE; 2]);
+    };
+    let child = |name| Child::named(name).env("CLUTCH_CHECK", "1");
+    child("all").run(|| body(CL_OUT_OF_RESOURCES)).success();
+    child("some").env("CLUTCH_CHECKS", "races, alignment").run(|| body(CL_COMPLETE)).success();
+}
+
+#[test]
+fn a_python_run_ends_with_a_summary_and_fails_if_asked() {
+    const PROGRAM: &str = "import pyopencl as cl
+c = cl.create_some_context(False); q = cl.CommandQueue(c)
+f = cl.Program(c, 'kernel void f(global int *p) { p[get_global_id(0) + 1] = 1; }').build().f
+for _ in range(3):
+    try: f(q, (4,), None, cl.Buffer(c, 0, 16)).wait()
+    except cl.Error: pass";
+    let dir = clutch_tests::scratch_dir();
+    let report = dir.path().join("report.json");
+    for (flags, code) in [(&[][..], 0), (&["--fail-on-findings"], 1)] {
+        let mut clutch = clutch_tests::command(clutch_tests::artifact("clutch"));
+        clutch
+            .args(["run", "--check", "--report"])
+            .arg(&report)
+            .args(flags)
+            .env("PYOPENCL_NO_CACHE", "1");
+        let outcome = clutch_tests::run(clutch.arg(clutch_tests::python()).args(["-c", PROGRAM]));
+        assert_eq!(
+            (outcome.status.code(), outcome.stderr.matches("out-of-bounds write").count()),
+            (Some(code), 1),
+            "{outcome:#?}"
+        );
+        assert!(outcome.stderr.ends_with("findings of the checks: 1\n"), "{outcome:#?}");
+        let json: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(&report).unwrap()).unwrap();
+        let finding = &json["findings"][0];
+        assert_eq!(
+            (&finding["kind"], &finding["line"], &finding["count"]),
+            (&"out-of-bounds".into(), &1.into(), &3.into())
+        );
+    }
 }
 
 #[test]

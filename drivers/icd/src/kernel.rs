@@ -34,12 +34,16 @@ impl Kernel {
         let kernel = Self { made: Mutex::new(made), program: program.clone(), accesses };
         let ask = |key| kernel.ask_of_groups(key).unwrap_or_default();
         let flag = |is_set: bool, flag| if is_set { flag } else { 0 };
+        // Mesa's CPU device runs larger groups than its kernels report, and programs count on that.
+        let is_cpu = program.device.number(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU != 0;
+        let runnable =
+            if is_cpu { program.device.number(CL_DEVICE_MAX_WORK_GROUP_SIZE) } else { 0 };
         let info = KernelInfo {
             flags: flag(program.is_non_uniform, abi::KERNEL_NON_UNIFORM)
                 | flag(program.is_from_source && are_named, abi::KERNEL_ARGUMENT_INFO),
             parameters,
             attributes: attributes.unwrap_or_default().text(),
-            max_work_group_size: ask(CL_KERNEL_WORK_GROUP_SIZE).number(),
+            max_work_group_size: ask(CL_KERNEL_WORK_GROUP_SIZE).number().max(runnable),
             required_work_group_size: ask(CL_KERNEL_COMPILE_WORK_GROUP_SIZE).sizes(),
             preferred_multiple: ask(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE).number(),
             local_memory: ask(CL_KERNEL_LOCAL_MEM_SIZE).number(),

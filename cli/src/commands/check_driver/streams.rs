@@ -28,6 +28,20 @@ fn two_memories(rig: &Rig) -> Result<[Memory; 2]> {
     Ok([rig.memory_with(&zeros)?, rig.memory_with(&zeros)?])
 }
 
+fn large_memory(rig: &Rig) -> Result<(Memory, u64)> {
+    let length = rig.number(opencl_sys::CL_DEVICE_MAX_MEM_ALLOC_SIZE).min(32 << 20) / 2;
+    Ok((rig.context.allocate(&rig.device, 2 * length, 0)?, length))
+}
+
+/// A batch that takes many time slices of a busy machine before it gets to `last`.
+fn slowly((memory, length): &(Memory, u64), last: Work) -> Vec<Work> {
+    let second_half = Place { offset: *length, ..in_memory(memory) };
+    (0..100)
+        .map(|_| Work::copy(in_memory(memory), second_half, [*length, 1, 1]))
+        .chain([last])
+        .collect()
+}
+
 /// Commands must end, in order, whichever one of `wait`, `flush` and `poll` the host calls.
 pub fn progress(rig: &Rig) -> Result<()> {
     let ([first, second], mut last_ticket) = (two_memories(rig)?, 0);
@@ -75,6 +89,13 @@ pub fn progress(rig: &Rig) -> Result<()> {
         }
         rig.expect(&second, &value.repeat(LENGTH), "commands that must run in order")?;
     }
+    let large = large_memory(rig)?;
+    // SAFETY: the memories outlive the commands.
+    let running = unsafe { rig.submit(slowly(&large, fill(&first, &[5])), &[]) }?;
+    rig.stream.flush();
+    std::thread::sleep(std::time::Duration::from_millis(10));
+    rig.expect(&first, &[5; 16], "a blocking read that came while a long batch was running")?;
+    running.succeed()?;
     // More than a ring of commands or of batches is likely to hold.
     let byte = |at: usize| Place { offset: at as u64, ..in_memory(&first) };
     let pass_on = |at: usize| Work::copy(byte(at), byte(at + 1), [1; 3]);
@@ -131,11 +152,10 @@ pub fn waits(rig: &Rig) -> Result<()> {
         other.expect(&second, &vec![2; LENGTH], "a copy that waits for another stream")?;
 
         // Each of several waits counts, wherever the slow one stands in the list.
-        let third = rig.sibling()?;
+        let (third, large) = (rig.sibling()?, large_memory(rig)?);
         for (slow, value) in [(0, &[3]), (1, &[4])] {
             let quick = third.submit(vec![Work::Marker], &[])?;
-            let work = (0..200).map(|_| fill(&first, &[1])).chain([fill(&first, value)]);
-            let earlier = rig.submit(work.collect(), &[])?;
+            let earlier = rig.submit(slowly(&large, fill(&first, value)), &[])?;
             let mut both = vec![Wait { stream: third.stream.handle(), ticket: quick.ticket }];
             both.insert(slow, on(earlier.ticket)[0]);
             other.finish(&other.submit(vec![copy(&first, &second)], &both)?)?;

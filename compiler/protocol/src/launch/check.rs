@@ -128,6 +128,8 @@ pub mod order {
     pub const RELEASES: u64 = 2;
     /// It is of OpenCL C 1.x, where a barrier has to serve as a release.
     pub const LEGACY: u64 = 4;
+    /// Its scope is no wider than the work-group.
+    pub const IN_GROUP: u64 = 8;
     pub const STEP: u64 = 0xff << 8;
 }
 

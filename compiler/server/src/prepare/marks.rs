@@ -76,6 +76,26 @@ pub fn mark_unset_variables(module: Module) {
     }
 }
 
+/// A call of this, with 1 and then with 0, stands around each atomic operation of the program's
+/// whose scope is no wider than the work-group. The library serves every scope with the widest.
+pub const IN_GROUP: &str = "__clutch_in_group";
+
+pub fn mark_scopes(module: Module) {
+    const WORK_GROUP_AND_SUB_GROUP: [i64; 2] = [1, 4];
+    let has_scope = |symbol: &str| {
+        unmangled(symbol).is_some_and(|(name, types)| {
+            name.ends_with("_explicit") && types.ends_with("memory_scope")
+        })
+    };
+    for call in module.calls_matching(has_scope) {
+        let scope = call.arguments().last().and_then(|scope| scope.integer());
+        if scope.is_some_and(|scope| WORK_GROUP_AND_SUB_GROUP.contains(&scope)) {
+            Builder::before(call).call_named(IN_GROUP, module.void(), &[module.i32(1)]);
+            Builder::after(call).call_named(IN_GROUP, module.void(), &[module.i32(0)]);
+        }
+    }
+}
+
 fn leading_allocas(function: Value) -> Vec<Value> {
     function.entry_block().instructions().take_while(|at| at.is(Opcode::Alloca)).collect()
 }

@@ -73,6 +73,7 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     printf::lower(module)?;
     if options.preserve == Preserve::Accesses {
         marks::mark_unset_variables(module);
+        marks::mark_scopes(module);
     }
     passes.run(match options.preserve {
         Preserve::Semantics => "function(lower-expect,sroa,early-cse,simplifycfg)",

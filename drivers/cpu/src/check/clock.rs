@@ -193,6 +193,9 @@ impl Clock {
     ) -> Result<(), ()> {
         let (own, sub_group) = (self.items[item], item >> self.sub_group_shift);
         let known = own.horizon.max(own.observed);
+        let in_group = timeline.horizon(word ^ u64::from(self.start) << 40);
+        let horizons = [in_group, timeline.horizon(word)];
+        let horizons = &horizons[..if kind & order::IN_GROUP != 0 { 1 } else { 2 }];
         match kind & order::STEP {
             order::BARRIER => return self.arrive(timeline, kind, (site, word), known),
             order::ENTER_SUB_GROUP_BARRIER => {
@@ -222,11 +225,12 @@ impl Clock {
                 } else if !own.has_fenced {
                     return Ok(());
                 }
-                timeline.horizon(word).fetch_max(self.now, AcqRel);
+                horizons.iter().for_each(|horizon| _ = horizon.fetch_max(self.now, AcqRel));
             }
             order::OBSERVE => {
                 let own = &mut self.items[item];
-                own.observed = own.observed.max(timeline.horizon(word).load(Acquire));
+                own.observed =
+                    horizons.iter().fold(own.observed, |most, it| most.max(it.load(Acquire)));
                 if kind & order::ACQUIRES != 0 {
                     own.horizon = own.horizon.max(own.observed);
                 }

@@ -23,6 +23,8 @@ struct Target {
     root: Value,
     /// The memory of the bits, if `root` is a private variable itself.
     own_bits: Option<Value>,
+    /// Its object is declared in the program, and is no argument.
+    is_variable: bool,
 }
 
 pub struct Checker {
@@ -70,7 +72,17 @@ impl Checker {
         let targets = uses.filter_map(|(instruction, operand)| {
             let pointer = instruction.operand(operand);
             let (bounds, root) = (objects.bounds_of(pointer)?, objects.root(pointer));
-            Some(((instruction, operand), Target { bounds, root, own_bits: objects.bits_of(root) }))
+            Some((
+                (instruction, operand),
+                Target {
+                    bounds,
+                    root,
+                    own_bits: objects.bits_of(root),
+                    is_variable: bounds.name.is_constant()
+                        && bounds.size.is_constant()
+                        && !bounds.name.is_zero(),
+                },
+            ))
         });
         let targets = targets.collect();
 
@@ -180,7 +192,7 @@ impl Checker {
         values: &Values,
     ) -> Option<Checked> {
         let (module, instruction, pointer) = (builder.module, access.instruction, access.pointer());
-        let target @ Target { bounds, root, own_bits } =
+        let target @ Target { bounds, root, own_bits, .. } =
             *self.targets.get(&(instruction, access.operand))?;
         values.require(builder, instruction, pointer, Fault::UninitialisedAddress, calls);
         let size = access.ty.map_or_else(
@@ -221,13 +233,21 @@ impl Checker {
         }
 
         // The object's own address is the application's choice, so only the offset is judged.
-        let declared = access.ty.map_or(1, |_| instruction.alignment());
+        let declared = access.ty.map_or(1, |ty| {
+            // Through a cast of a variable, clang claims no more than the variable's elements have.
+            let is_cast =
+                target.is_variable && Role::of(instruction).is_none() && ty.length().is_some();
+            let is_packed = instruction.alignment() < module.size_of(ty.scalar());
+            if is_cast && !is_packed { module.size_of(ty) } else { instruction.alignment() }
+        });
         let (alignment, within) =
             self.alignments.get(&instruction).copied().unwrap_or((declared, 0));
-        if self.checks.alignment
-            && alignment > 1
-            && (Role::of(instruction).is_none() || instruction.is_atomic())
-        {
+        if self.checks.alignment && alignment > 1 {
+            let is_valid = if Role::of(instruction).is_some() {
+                both(is_valid, is_set(bounds.name))
+            } else {
+                is_valid
+            };
             let start = builder.subtract(offset, module.i64(within));
             let is_misaligned = both(is_valid, is_set(both(start, module.i64(alignment - 1))));
             calls.fault_if(
@@ -249,7 +269,11 @@ impl Checker {
             let memory = own_bits.unwrap_or_else(|| {
                 builder.select(is_private, builder.convert(bounds.bits, private), self.spare[0])
             });
-            let has_ended = is_set(builder.word(builder.load(byte, memory)));
+            let has_ended = is_set(builder.binary(
+                Opcode::Or,
+                bounds.is_stale,
+                builder.word(builder.load(byte, memory)),
+            ));
             calls.fault_if(builder, has_ended, blame(Fault::Ended), &[offset, size]);
             let at = builder.word(builder.gep(
                 byte,
@@ -382,14 +406,32 @@ impl Checker {
             values.set(instruction, old);
             new = if replaces { new } else { Some(new.map_or(old, |new| new.or(builder, old))) };
         }
+        // Setting some bits of a word writes the others back as they were.
+        let is_news = |new: Taint| match old {
+            None if !checked.bits.is_zero() && !checked.is_output.is_zero() && ty.is_integer() => {
+                let there = builder.load(bits_type, place(builder, self.spare[0]));
+                there.set_alignment(1);
+                let is_covered = builder.compare(
+                    Predicate::EQ,
+                    builder.binary(Opcode::And, new.bits, there),
+                    new.bits,
+                );
+                let is_whole = builder.compare(Predicate::EQ, new.bits, bits_type.with_bits(-1));
+                builder.binary(
+                    Opcode::And,
+                    checked.is_output,
+                    builder.select(is_covered, is_whole, module.int(1).constant(1)),
+                )
+            }
+            _ => checked.is_output,
+        };
         // An output is reported once, and then counts as initialised.
         new.inspect(|new| {
-            new.report(builder, checked.is_output, instruction, Fault::UninitialisedOutput, calls)
+            new.report(builder, is_news(*new), instruction, Fault::UninitialisedOutput, calls)
         });
         let kept = new.map_or(bits_type.zero(), |new| {
             builder.select(checked.is_output, bits_type.zero(), new.bits)
         });
-        // Others update it meanwhile, and all was initialised as far as this one can tell.
         if !checked.bits.is_zero() {
             builder.store(kept, place(builder, self.spare[1])).set_alignment(1);
         }
@@ -399,7 +441,7 @@ impl Checker {
     fn lend(&mut self, builder: &Builder, call: Value) {
         let (module, is_marker) = (builder.module, call.calls("llvm.lifetime."));
         for operand in 0..if call.is(Opcode::Call) { call.arguments().len() } else { 0 } {
-            let Some(&Target { bounds, own_bits: Some(bits), root }) =
+            let Some(&Target { bounds, own_bits: Some(bits), root, .. }) =
                 self.targets.get(&(call, operand))
             else {
                 continue;

@@ -15,7 +15,7 @@ use clutch_protocol::launch::Site;
 use clutch_protocol::launch::check::Checks;
 
 use crate::prepare::Item;
-use crate::prepare::marks::Role;
+use crate::prepare::marks::{IN_GROUP, Role};
 use accesses::Checker;
 use calls::Calls;
 use objects::Objects;
@@ -49,5 +49,6 @@ pub fn instrument(item: &Item, mut checks: Checks, sites: &mut Vec<Site>) -> Vec
     }
     values.finish();
     checker.finish();
+    item.module().calls_of(IN_GROUP).into_iter().for_each(Value::erase);
     objects.finish()
 }

@@ -26,17 +26,30 @@ pub struct Bounds {
     /// 0, or for a private variable the address of a byte that says whether its life has ended. From
     /// [`Objects::BITS_OFFSET`] on, a bit for each of its own says whether that is not initialised.
     pub bits: Value,
+    /// Not 0 if the pointer has outlived its variable, which may have begun anew since.
+    pub is_stale: Value,
     /// An index in the names that [`Objects::finish`] returns.
     pub name: Value,
 }
 
 impl Bounds {
-    fn from_words([start, size, read_only, watched, is_global, bits, name]: [Value; 7]) -> Self {
-        Self { start, size, read_only, watched, is_global, bits, name }
+    fn from_words(
+        [start, size, read_only, watched, is_global, bits, is_stale, name]: [Value; 8],
+    ) -> Self {
+        Self { start, size, read_only, watched, is_global, bits, is_stale, name }
     }
 
-    fn words(self) -> [Value; 7] {
-        [self.start, self.size, self.read_only, self.watched, self.is_global, self.bits, self.name]
+    fn words(self) -> [Value; 8] {
+        [
+            self.start,
+            self.size,
+            self.read_only,
+            self.watched,
+            self.is_global,
+            self.bits,
+            self.is_stale,
+            self.name,
+        ]
     }
 
     fn select(builder: &Builder, condition: Value, then: Self, otherwise: Self) -> Self {
@@ -71,7 +84,7 @@ impl Objects {
             bounds: HashMap::new(),
             escaped: Vec::new(),
             unknown: Bounds::from_words(
-                [NULL_PAGE, 1 << 63, 0, 1, 0, 0, 0].map(|word| module.i64(word)),
+                [NULL_PAGE, 1 << 63, 0, 1, 0, 0, 0, 0].map(|word| module.i64(word)),
             ),
             private_bits: HashMap::new(),
             unfinished_phis: Vec::new(),
@@ -188,6 +201,7 @@ impl Objects {
             watched,
             is_global,
             bits,
+            is_stale: size.ty().zero(),
             name: self.number(name, size),
         };
         self.bounds.insert(object, bounds);
@@ -212,7 +226,7 @@ impl Objects {
             Some(Opcode::Phi) => {
                 self.unfinished_phis.push(root);
                 let builder = Builder::before(root);
-                Bounds::from_words([(); 7].map(|()| builder.phi(builder.module.int(64))))
+                Bounds::from_words([(); 8].map(|()| builder.phi(builder.module.int(64))))
             }
             Some(Opcode::Select) => {
                 let [then, otherwise] =
@@ -241,10 +255,19 @@ impl Objects {
 
     /// Completes the phis that [`Objects::bounds_of`] made, and returns the objects' names.
     pub fn finish(mut self) -> Vec<String> {
+        // Two edges from one block must bring one value.
+        let mut ended = HashMap::new();
         while let Some(phi) = self.unfinished_phis.pop() {
             for (pointer, from) in phi.incoming() {
-                let words = self.bounds_of(pointer).unwrap_or(self.unknown).words();
-                for (twin, word) in self.bounds[&phi].words().into_iter().zip(words) {
+                let mut bounds = self.bounds_of(pointer).unwrap_or(self.unknown);
+                if let Some(bits) = self.bits_of(self.root(pointer)) {
+                    let load = || {
+                        let builder = Builder::before(from.terminator());
+                        builder.word(builder.load(builder.module.int(8), bits))
+                    };
+                    bounds.is_stale = *ended.entry((from, bits)).or_insert_with(load);
+                }
+                for (twin, word) in self.bounds[&phi].words().into_iter().zip(bounds.words()) {
                     twin.add_incoming(word, from);
                 }
             }

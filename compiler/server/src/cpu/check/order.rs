@@ -9,7 +9,7 @@ use clutch_protocol::launch::check::{ORDER_SYMBOL, order};
 
 use super::calls::Calls;
 use crate::cpu::yields::{BARRIER, SUB_GROUP_BARRIER};
-use crate::prepare::marks::Role;
+use crate::prepare::marks::{IN_GROUP, Role};
 
 /// OpenCL C 1.x has no atomic load or store. Programs use `volatile` for flags between groups.
 pub fn is_flag(access: Access) -> bool {
@@ -20,7 +20,7 @@ pub fn is_flag(access: Access) -> bool {
 }
 
 pub fn record(calls: &mut Calls, loops: &Loops, instructions: &[Value], finds_races: bool) {
-    let mut counters = HashMap::new();
+    let (mut counters, mut scope) = (HashMap::new(), 0);
     let fences_global =
         |at: &Value| at.calls(BARRIER) && at.operand(0).integer() != Some(order::LOCAL as i64);
     // Without a release, no atomic access orders anything.
@@ -35,7 +35,9 @@ pub fn record(calls: &mut Calls, loops: &Loops, instructions: &[Value], finds_ra
             let word = word.map_or(module.i64(0), |word| builder.word(word));
             calls.call_if(&builder, module.int(1).constant(1), ORDER_SYMBOL, &[description, word]);
         };
-        if at.calls(BARRIER) {
+        if at.calls(IN_GROUP) {
+            scope = if at.operand(0).is_zero() { 0 } else { order::IN_GROUP };
+        } else if at.calls(BARRIER) {
             let builder = Builder::before(at);
             let (both, constant) = (order::LOCAL | order::GLOBAL, |bits| builder.module.i64(bits));
             let flags = match Role::of(at) {
@@ -61,10 +63,20 @@ pub fn record(calls: &mut Calls, loops: &Loops, instructions: &[Value], finds_ra
                 continue;
             };
             if access.writes {
-                call(Builder::before(at), order::PUBLISH | ordering, None, Some(access.pointer()));
+                call(
+                    Builder::before(at),
+                    order::PUBLISH | ordering | scope,
+                    None,
+                    Some(access.pointer()),
+                );
             }
             if !at.is(Opcode::Store) {
-                call(Builder::after(at), order::OBSERVE | ordering, None, Some(access.pointer()));
+                call(
+                    Builder::after(at),
+                    order::OBSERVE | ordering | scope,
+                    None,
+                    Some(access.pointer()),
+                );
             }
         }
     }
