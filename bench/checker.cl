@@ -78,8 +78,8 @@ kernel void search(global const int *in, global int *out, int n) {
 
 kernel void transpose(global const int *in, global int *out, int n) {
     local int tile[8][8];
-    tile[LID / 8][LID % 8] = in[ID];
+    int row = LID >> 3, column = LID & 7;
+    tile[row][column] = in[ID];
     if (!FIRST) barrier(CLK_LOCAL_MEM_FENCE);
-    else tile[LID % 8][LID / 8] = -ID;
-    out[ID] = tile[LID / 8][LID % 8];
+    out[ID] = tile[column][row];
 }

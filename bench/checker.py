@@ -80,7 +80,9 @@ def main(clutch: str) -> int:
             for tool in tools
         )
         found = clutch_findings(ours.stderr)
-        missed = oclgrind_findings(theirs.stderr) - found
+        # Oclgrind goes on to call the value of a faulty read uninitialised.
+        sequels = {("uninitialised", line) for kind, line in found if kind == "bounds"}
+        missed = oclgrind_findings(theirs.stderr) - found - sequels
         own, other = float(ours.stdout) * 1e3, float(theirs.stdout) * 1e3
         print(f"{name:14}{own:11.1f}{other:13.0f}{other / own:7.0f}  {sorted(missed) or '-'}")
         status |= bool(missed) or not found

@@ -45,6 +45,7 @@ pub const SETTINGS: &[Setting] = &[
     setting("trace", Kind::Path, "File that gets a timeline for Perfetto"),
     setting("check", Kind::Flag, "Compile kernels with checks, and list leaked objects at exit"),
     setting("checks", Kind::Choices(CHECKS), "What `check` looks for; all by default"),
+    setting("keep_going", Kind::Flag, "What `check` finds does not fail its launch"),
     setting("findings", Kind::Path, "File that `check` adds its findings to, as lines of JSON"),
     setting("platform.vendor", Kind::Text, "Vendor that the platform reports"),
     setting("drivers.path", Kind::Paths, "Directories searched for libclutch_*.so"),

@@ -285,7 +285,10 @@ fn a_new_buffer_is_uninitialised_until_anyone_writes_it() {
     };
     let child = |name| Child::named(name).env("CLUTCH_CHECK", "1");
     child("all").run(|| body(CL_OUT_OF_RESOURCES)).success();
+    let stderr =
+        child("going").env("CLUTCH_KEEP_GOING", "1").run(|| body(CL_COMPLETE)).success().stderr;
     child("some").env("CLUTCH_CHECKS", "races, alignment").run(|| body(CL_COMPLETE)).success();
+    assert!(stderr.contains("it came from argument 'from'"), "{stderr}");
 }
 
 #[test]

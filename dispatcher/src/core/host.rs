@@ -40,6 +40,7 @@ impl host::Services for Services {
     fn log(&self, level: u32, message: &str) {
         if level <= abi::LOG_WARN {
             self.driver.warned(message);
+            crate::observe::log::failure_in_checked_mode(message);
         }
         match level {
             abi::LOG_ERROR => tracing::error!(target: "driver", "{message}"),

@@ -26,6 +26,8 @@ pub struct Toolchain {
     pub executor: Executor,
     /// The file that checked mode adds its findings to.
     pub findings: Option<PathBuf>,
+    /// A finding does not fail its launch.
+    pub keeps_going: bool,
     pub is_traced: bool,
     pub perf_map: bool,
     pub autotune: bool,
@@ -62,6 +64,7 @@ impl Toolchain {
             frontend,
             executor,
             findings,
+            keeps_going: flag("keep_going").unwrap_or(false),
             is_traced,
             perf_map,
             autotune,

@@ -20,6 +20,9 @@ pub struct Arguments {
     /// Make only these checks, and those of bounds and barriers
     #[arg(long, requires = "check", value_name = "CHECK,...", value_delimiter = ',', value_parser = clap::builder::PossibleValuesParser::new(clutch_config::CHECKS))]
     checks: Vec<String>,
+    /// Let a launch succeed although the checks found something, so that the program goes on
+    #[arg(long, requires = "check")]
+    keep_going: bool,
     /// Write what the checks found as JSON
     #[arg(long, requires = "check", value_name = "FILE")]
     report: Option<PathBuf>,
@@ -62,6 +65,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     if arguments.as_gpu {
         command.env("CLUTCH_DEVICES_AS_GPU", "*");
+    }
+    if arguments.keep_going {
+        command.env("CLUTCH_KEEP_GOING", "1");
     }
     if !arguments.checks.is_empty() {
         command.env("CLUTCH_CHECKS", arguments.checks.join(":"));

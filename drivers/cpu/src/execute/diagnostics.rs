@@ -11,6 +11,7 @@ use clutch_protocol::launch::CompiledKernel;
 
 use crate::check::finding::{Finding, Report};
 use crate::error::{Error, Result, out_of_resources};
+use crate::program::Toolchain;
 
 /// Output is delivered in pieces of about this size, so there is no limit to it.
 const PIECE: usize = 64 << 10;
@@ -74,8 +75,10 @@ impl<'a> Diagnostics<'a> {
         }
     }
 
-    /// Delivers the last output, adds the findings to the file `record`, and gives the launch's outcome.
-    pub fn close(self, record: Option<&Path>) -> Result<()> {
+    /// Delivers the last output, records the findings, and gives the launch's outcome.
+    pub fn close(self, toolchain: &Toolchain) -> Result<()> {
+        let (record, may_pass) =
+            (toolchain.findings.as_deref(), toolchain.keeps_going && !self.has_failed());
         let Notes { output, failure, findings } =
             self.notes.into_inner().unwrap_or_else(PoisonError::into_inner);
         if !output.is_empty() {
@@ -93,7 +96,12 @@ impl<'a> Diagnostics<'a> {
         let lines = reports.into_iter().map(line).chain(failure.map(|error| error.message));
         let lines =
             lines.chain(unrecorded.map(|error| format!("the findings are not recorded: {error}")));
-        Err(out_of_resources(lines.collect::<Vec<_>>().join("\n")))
+        let text = lines.collect::<Vec<_>>().join("\n");
+        if may_pass {
+            toolchain.host.log(clutch_driver_api::abi::LOG_WARN, text);
+            return Ok(());
+        }
+        Err(out_of_resources(text))
     }
 }
 

@@ -66,7 +66,7 @@ impl Launch {
             // SAFETY: the children's arguments come from the kernel itself.
             unsafe { run_children(&tree, team) };
         }
-        tree.diagnostics.close(program.toolchain.findings.as_deref()).map(|()| ended)
+        tree.diagnostics.close(&program.toolchain).map(|()| ended)
     }
 
     /// Runs the kernel itself, with each slice in the plan whose turn it is. Returns the
