@@ -33,7 +33,9 @@ pub fn instrument(item: &Item, mut checks: Checks, sites: &mut Vec<Site>) -> Vec
 
     let alignments = components::narrow_loads(item.function);
     let loops = Loops::of(item.function);
-    let instructions = loops.instructions();
+    let mut instructions = loops.instructions();
+    // The objects replace these.
+    instructions.retain(|at| !at.is(Opcode::Alloca));
     let steps = instructions.iter().filter(|at| at.is(Opcode::GetElementPtr));
     steps.for_each(|step| step.allow_wrapping());
 
