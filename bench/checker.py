@@ -67,15 +67,17 @@ def oclgrind_findings(log: str) -> set[tuple[str, int]]:
 
 
 def main(clutch: str) -> int:
+    run = [clutch, "run", "--device", "cpu"]
     tools = [
-        [clutch, "run", "--check", "--device", "cpu", "--"],
+        [*run, "--check", "--checks", "bounds", "--"],
+        [*run, "--check", "--"],
         ["oclgrind", "--data-races", "--uninitialized"],
     ]
-    print(f"{'kernel':14}{'Clutch ms':>11}{'Oclgrind ms':>13}{'ratio':>7}  found by Oclgrind alone")
+    print(f"{'kernel':14} bounds ms     all ms  Oclgrind ms  ratio  found by Oclgrind alone")
     status = 0
     for name in re.findall(r"^kernel void (\w+)", SOURCE.read_text(), re.MULTILINE):
         program = [sys.executable, __file__, "--launch", name]
-        ours, theirs = (
+        least, ours, theirs = (
             subprocess.run(tool + program, capture_output=True, text=True, check=True)
             for tool in tools
         )
@@ -83,8 +85,9 @@ def main(clutch: str) -> int:
         # Oclgrind goes on to call the value of a faulty read uninitialised.
         sequels = {("uninitialised", line) for kind, line in found if kind == "bounds"}
         missed = oclgrind_findings(theirs.stderr) - found - sequels
-        own, other = float(ours.stdout) * 1e3, float(theirs.stdout) * 1e3
-        print(f"{name:14}{own:11.1f}{other:13.0f}{other / own:7.0f}  {sorted(missed) or '-'}")
+        bounds, own, other = (float(it.stdout) * 1e3 for it in (least, ours, theirs))
+        times = f"{bounds:10.1f}{own:11.1f}{other:13.0f}{other / own:7.0f}"
+        print(f"{name:14}{times}  {sorted(missed) or '-'}")
         status |= bool(missed) or not found
     return status
 

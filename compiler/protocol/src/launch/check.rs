@@ -1,7 +1,7 @@
 //! Checked mode: the calls by which compiled code has the driver find a kernel's bugs.
 //!
 //! Each takes 64-bit words and returns one. The first is [`crate::launch::Worker::scratch`], which
-//! is the driver's own. The second is a [`Call`].
+//! is the driver's own but for [`Quiet`]. The second is a [`Call`].
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +31,17 @@ pub struct Checks {
     pub races: bool,
     pub uninitialised: bool,
     pub alignment: bool,
+}
+
+/// The start of the driver's state. It lets code skip [`TOUCH_SYMBOL`] for a plain read of local
+/// memory that the driver has nothing to learn from, as most are.
+#[repr(C)]
+pub struct Quiet {
+    /// It changes at every barrier and release.
+    pub now: u32,
+    /// For each granule of the local arena. While it equals `now`, the granule is initialised, a
+    /// read of it is on record, and no read can race with what came before.
+    pub times: *mut u32,
 }
 
 /// Who calls, from where and about what, in four fields of 16 bits.

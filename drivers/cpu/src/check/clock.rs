@@ -171,7 +171,14 @@ impl Clock {
                 && old.time() < self.sub_groups[sub_group].fenced
     }
 
-    /// Whether releases and acquires do.
+    /// Whether a write to local memory, which may be none, happens before all that the group does now.
+    #[inline]
+    pub fn all_follow(&self, old: Stamp) -> bool {
+        let passed = if old.kind() == Kind::Async { self.waited } else { self.fenced[0] };
+        !self.is_of_this_group(old) || old.time() < passed
+    }
+
+    /// Whether releases and acquires put `old` before `now`.
     #[cold]
     pub fn has_acquired(&self, timeline: &Timeline, old: Stamp, now: Stamp) -> bool {
         let sub_group = &self.sub_groups[now.item() >> self.sub_group_shift];

@@ -91,7 +91,12 @@ pub struct History {
 
 impl History {
     pub fn new(start: u64, length: u64, is_global: bool) -> io::Result<Self> {
-        Ok(Self { start, length, is_global, stamps: Mapping::sparse(3 * 8 * length as usize)? })
+        let stamps = Mapping::sparse(3 * 8 * length as usize)?;
+        // Page faults would take most of a long launch's time.
+        if length >= 256 << 10 {
+            stamps.advise(0..stamps.len(), libc::MADV_HUGEPAGE);
+        }
+        Ok(Self { start, length, is_global, stamps })
     }
 
     /// Another group's local memory may be elsewhere.
@@ -108,6 +113,13 @@ impl History {
         };
         // SAFETY: no granule is shorter than a byte, so the mapping has this word.
         unsafe { &*self.stamps.start().cast::<AtomicU64>().add(index as usize) }
+    }
+
+    /// Whether no read of this granule of local memory can race with what it has seen.
+    #[inline(always)]
+    pub fn is_settled(&self, clock: &Clock, granule: u64, kind: u64) -> bool {
+        let is_past = |slot| clock.all_follow(Stamp(self.stamp(granule, slot).load(Acquire)));
+        is_past(Slot::Written) && (kind & touch::AMONG_ATOMICS == 0 || is_past(Slot::Atomic))
     }
 
     /// Records an access within the range, and gives an earlier one that it races with.
@@ -134,27 +146,29 @@ impl History {
             let put = |slot, stamp: Stamp| self.stamp(granule, slot).store(stamp.0, Release);
             let is_plain =
                 |slot, old| clock.plainly_follows(old, now, is_global, slot == Slot::Read);
-            let unordered = |slot| {
-                let old = get(slot);
-                (!is_plain(slot, old) && !clock.has_acquired(timeline, old, now))
-                    .then_some((slot, old))
-            };
-            let atomic =
-                || if kind & touch::AMONG_ATOMICS != 0 { unordered(Slot::Atomic) } else { None };
-            let sole_write =
-                || unordered(Slot::Written).filter(|(_, old)| old.kind() != Kind::Agreed);
+            // Closures would stay calls, which take a third of the time.
+            macro_rules! unordered {
+                ($slot:ident) => {{
+                    let is_there = Slot::$slot != Slot::Atomic || kind & touch::AMONG_ATOMICS != 0;
+                    let old = if is_there { get(Slot::$slot) } else { Stamp(0) };
+                    let is_ordered =
+                        || is_plain(Slot::$slot, old) || clock.has_acquired(timeline, old, now);
+                    (!old.is_none() && !is_ordered()).then_some((Slot::$slot, old))
+                }};
+            }
+            let last_write = unordered!(Written);
+            let sole_write = last_write.filter(|(_, old)| old.kind() != Kind::Agreed);
             let found = match kind & (touch::WRITES | touch::ATOMIC) {
                 0 => {
                     if is_plain(Slot::Read, get(Slot::Read)) {
                         put(Slot::Read, now);
                     }
-                    sole_write()
-                        .or_else(|| atomic().filter(|(_, old)| old.kind() != Kind::AtomicRead))
+                    sole_write
+                        .or(unordered!(Atomic).filter(|(_, old)| old.kind() != Kind::AtomicRead))
                 }
                 touch::WRITES => {
                     let (last, at) = (get(Slot::Written), (granule << shift) + self.start);
-                    let found =
-                        unordered(Slot::Written).or_else(|| unordered(Slot::Read)).or_else(atomic);
+                    let found = last_write.or(unordered!(Read)).or(unordered!(Atomic));
                     // SAFETY: the caller's promise, and the granule is part of the access.
                     let is_same = unsafe {
                         write(
@@ -179,11 +193,7 @@ impl History {
                     if is_plain(Slot::Atomic, old) || updates && old.kind() == Kind::AtomicRead {
                         put(Slot::Atomic, if updates { now } else { now.with(Kind::AtomicRead) });
                     }
-                    if updates {
-                        unordered(Slot::Written).or_else(|| unordered(Slot::Read))
-                    } else {
-                        sole_write()
-                    }
+                    if updates { last_write.or(unordered!(Read)) } else { sole_write }
                 }
             };
             race = race.or(found);
@@ -211,6 +221,13 @@ unsafe fn write(
         return false;
     }
     let (mut new, at) = ([0; 16], at as *mut u8);
+    if length == 4 && kind & touch::FILLS == 0 && !compares {
+        // SAFETY: the caller's promise. The commonest case calls no `memcpy`.
+        unsafe {
+            at.cast::<u32>().write_unaligned(((written + offset) as *const u32).read_unaligned())
+        };
+        return false;
+    }
     // SAFETY: the caller's promise, and no granule is longer than `new`.
     unsafe {
         match kind & touch::FILLS {

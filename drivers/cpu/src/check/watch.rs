@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use clutch_driver_support::index_space::volume;
 use clutch_process::lock;
-use clutch_protocol::launch::check::{Call, Checks, Extent, touch};
+use clutch_protocol::launch::check::{Call, Checks, Extent, Quiet, touch};
 use clutch_protocol::launch::{ArgumentKind, CompiledKernel, Range};
 
 use super::clock::{Clock, Timeline};
@@ -39,10 +39,14 @@ struct GroupState {
     history: History,
     /// A byte for each of local memory, with the bits set that are not initialised.
     bits: Vec<u8>,
+    /// [`Quiet::times`], with room for a read of a few granules at offset 0.
+    quiet_times: Vec<u32>,
 }
 
 /// Compiled code passes its address to each call.
+#[repr(C)]
 pub struct Watch<'a> {
+    quiet: Quiet,
     pub launch: &'a LaunchWatch<'a>,
     range: &'a Range,
     local: Span<u64>,
@@ -111,14 +115,21 @@ impl<'a> LaunchWatch<'a> {
                 None if idle.1 < Stamp::WORKERS => {
                     let (mut clock, history) = (Clock::default(), History::new(0, length, false)?);
                     (clock.worker, idle.1) = (idle.1, idle.1 + 1);
-                    break GroupState { clock, history, bits: vec![0; length as usize] };
+                    break GroupState {
+                        clock,
+                        history,
+                        bits: vec![0; length as usize],
+                        quiet_times: vec![0; length as usize + 4],
+                    };
                 }
                 None => drop(idle),
             }
             std::thread::yield_now();
         };
         state.history.move_to(local.start);
-        let mut watch = Watch { launch: self, range, local, group: [0; 3], is_blind: false, state };
+        let quiet = Quiet { now: 0, times: state.quiet_times.as_mut_ptr() };
+        let mut watch =
+            Watch { quiet, launch: self, range, local, group: [0; 3], is_blind: false, state };
         let outcome = body(&raw mut watch);
         lock(&self.idle).0.push(watch.state);
         Ok(outcome)
@@ -130,6 +141,7 @@ impl Watch<'_> {
         let (launch, size) = (self.launch, volume(self.range.local_size) as usize);
         (self.group, self.is_blind) = (id, false);
         self.state.clock.begin_group(&launch.timeline, id, size, launch.kernel.sub_group_size);
+        self.quiet.now = self.state.clock.now;
         if launch.checks.uninitialised {
             self.state.bits.fill(0xff);
         }
@@ -151,6 +163,7 @@ impl Watch<'_> {
         let (kind, holds) =
             (call.kind(), |span: &Span<u64>| span.start <= address && address + size <= span.end);
         let (history, bits) = if holds(&self.local) {
+            self.update_quiet(kind, address - self.local.start, size);
             (
                 Some(&self.state.history),
                 self.state.bits.as_mut_ptr() as u64 + (address - self.local.start),
@@ -179,11 +192,30 @@ impl Watch<'_> {
         bits
     }
 
+    /// Before an access to local memory is recorded.
+    #[inline(always)]
+    fn update_quiet(&self, kind: u64, offset: u64, size: u64) {
+        let (shift, GroupState { clock, history, bits, .. }) =
+            (kind >> touch::GRANULE_SHIFTS[0] & 7, &self.state);
+        let is_plain_read = kind & (touch::WRITES | touch::ATOMIC | touch::ASYNC) == 0;
+        for granule in offset >> shift..(offset + size).div_ceil(1 << shift) {
+            let is_initialised =
+                || bits[(granule << shift) as usize..].iter().take(1 << shift).all(|&it| it == 0);
+            let is_quiet =
+                is_plain_read && history.is_settled(clock, granule, kind) && is_initialised();
+            // SAFETY: there is a time for each byte.
+            unsafe {
+                self.quiet.times.add(granule as usize).write(if is_quiet { clock.now } else { 0 })
+            };
+        }
+    }
+
     pub fn order(&mut self, call: Call, word: u64) {
         let (timeline, item) = (&self.launch.timeline, call.item() as usize);
         if self.state.clock.step(timeline, call.kind(), item, call.site(), word).is_err() {
             self.report(call, Bug::Iteration);
         }
+        self.quiet.now = self.state.clock.now;
     }
 
     #[cold]

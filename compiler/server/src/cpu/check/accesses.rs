@@ -315,12 +315,26 @@ impl Checker {
                 offset,
                 written,
             ];
-            let shared = calls.call_if(
-                builder,
-                both(is_valid, is_set(bounds.watched)),
-                TOUCH_SYMBOL,
-                &words,
-            );
+            let mut is_news = both(is_valid, is_set(bounds.watched));
+            let shift = kind >> touch::GRANULE_SHIFTS[0] & 7;
+            let granules = size.integer().map(|size| (size as u64).div_ceil(1 << shift));
+            let is_plain_read = kind & (touch::WRITES | touch::ATOMIC | touch::ASYNC) == 0;
+            // Alignment keeps a read from reaching into one more granule.
+            let is_aligned = access
+                .ty
+                .is_some_and(|ty| instruction.alignment() >= module.size_of(ty).min(1 << shift));
+            if let Some(count @ 1..=4) =
+                granules.filter(|_| is_plain_read && is_aligned && space == Some(space::LOCAL))
+            {
+                let is_local = both(
+                    is_set(bounds.name),
+                    builder.equals(builder.binary(Opcode::Or, bounds.is_global, bounds.bits), 0),
+                );
+                let is_quiet =
+                    calls.is_quiet(builder, both(is_valid, is_local), address, shift, count);
+                is_news = both(is_news, builder.equals(both(is_quiet, is_local), 0));
+            }
+            let shared = calls.call_if(builder, is_news, TOUCH_SYMBOL, &words);
             bits = if bits.is_zero() { shared } else { builder.binary(Opcode::Or, bits, shared) };
         }
         let is_output = match space {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::mem::offset_of;
 
-use clutch_llvm::{Builder, Module, Opcode, Place, Value};
-use clutch_protocol::launch::check::{Call, FAULT_SYMBOL, Fault};
+use clutch_llvm::{Builder, Module, Opcode, Place, Predicate, Value, space};
+use clutch_protocol::launch::check::{Call, FAULT_SYMBOL, Fault, Quiet};
 use clutch_protocol::launch::{Site, Worker};
 
 use crate::neutral::site;
@@ -12,6 +12,8 @@ use crate::prepare::Item;
 
 pub struct Calls<'a> {
     watch: Value,
+    /// The start of the local arena.
+    local: Value,
     /// The work-item's part of a [`Call`].
     item: Value,
     sites: &'a mut Vec<Site>,
@@ -27,6 +29,7 @@ impl<'a> Calls<'a> {
         let linear = builder.add(first, id("__clutch_sub_group_local_id"));
         Self {
             watch: builder.field(module.int(64), item.context(), offset_of!(Worker, scratch)),
+            local: builder.field(module.int(64), item.context(), offset_of!(Worker, local)),
             item: builder.binary(Opcode::Shl, linear, module.i64(Call::ITEM_SHIFT)),
             sites,
             site_numbers: HashMap::new(),
@@ -73,6 +76,33 @@ impl<'a> Calls<'a> {
         let condition = if condition.is_constant() { condition } else { builder.freeze(condition) };
         let guard = guard_of(module, symbol, words.len() + 1);
         builder.call(guard, &[&[condition, self.watch], words].concat())
+    }
+
+    /// Whether the driver need not hear of a read of `count` granules of 2^`shift` bytes at a local
+    /// address, which counts only if it `is_valid`.
+    pub fn is_quiet(
+        &self,
+        builder: &Builder,
+        is_valid: Value,
+        address: Value,
+        shift: u64,
+        count: u64,
+    ) -> Value {
+        let (module, pointer) = (builder.module, builder.module.pointer(space::PRIVATE));
+        let (quiet, time) = (builder.convert(self.watch, pointer), module.int(32));
+        let now = builder.load(time, builder.offset(quiet, offset_of!(Quiet, now) as u64));
+        let offset = builder.select(is_valid, builder.subtract(address, self.local), module.i64(0));
+        let first = builder.binary(Opcode::LShr, offset, module.i64(shift));
+        let times =
+            builder.gep(time, builder.field(pointer, quiet, offset_of!(Quiet, times)), &[first]);
+        (0..count).fold(module.int(1).constant(1), |so_far, index| {
+            let is_now = builder.compare(
+                Predicate::EQ,
+                builder.load(time, builder.offset(times, 4 * index)),
+                now,
+            );
+            builder.binary(Opcode::And, so_far, is_now)
+        })
     }
 
     /// Reports a fault of `instruction` if `condition` holds.
