@@ -99,7 +99,7 @@ static int32_t print(const void *worker, const uint64_t *record, uint64_t words)
 
 static clutch_status launch(clutch_driver_handle driver, const clutch_command *command) {
     clutch_launch body = *(const clutch_launch *)command->body;
-    clutch_argument arguments[32];
+    clutch_argument arguments[128];
     for (size_t i = 0; i < body.arguments.count; i++) {
         clutch_argument it = body.arguments.data[i];
         if (it.kind == CLUTCH_ARGUMENT_MEMORY)
