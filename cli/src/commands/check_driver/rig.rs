@@ -123,7 +123,7 @@ impl Rig {
             work.iter().zip(&tokens).map(|(work, &token)| work.command(token, flags)).collect();
         // No hint may change a result, so they vary.
         let hints =
-            [0, abi::BATCH_WATCHED][tokens[0] as usize % 2] | BLOCKS.get() * abi::BATCH_BLOCKING;
+            [0, abi::BATCH_WATCHED][tokens[0] as usize % 2] | (BLOCKS.get() * abi::BATCH_BLOCKING);
         // SAFETY: the caller's promise.
         let ticket = unsafe { self.stream.submit(&commands, waits, hints) }?;
         commands.fill(Work::Unknown.command(0, 0));
