@@ -14,6 +14,7 @@ use std::ptr::null_mut;
 use std::sync::{Arc, Mutex};
 
 /// What a kernel's argument can be besides a buffer or a value.
+#[expect(clippy::large_enum_variant, reason = "the SDK keeps each on the heap")]
 pub enum Object {
     Image(Image),
     Sampler(Sampler),
