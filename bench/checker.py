@@ -29,7 +29,7 @@ def launch(name: str) -> None:
 
     context = cl.create_some_context(interactive=False)
     queue = cl.CommandQueue(context)
-    kernel = getattr(cl.Program(context, SOURCE.read_text()).build(cache_dir=False), name)
+    kernel = getattr(cl.Program(context, SOURCE.read_text()).build(), name)
     numbers = numpy.random.default_rng(1).integers(0, 1 << 16, ITEMS, dtype=numpy.int32)
     for items in (GROUP, ITEMS):
         buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numbers) for _ in "io"]
