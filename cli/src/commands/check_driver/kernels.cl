@@ -47,7 +47,7 @@ kernel void take(global uchar *out, char a, ulong b, short c, float4 d, uchar e,
 }
 
 // Passes values round the group, through three arguments and an array that must all be apart.
-kernel void rotate(global uint *data, local uint *one, local uint *first, uint span, local uint *second, uint items) {
+kernel void shift(global uint *data, local uint *one, local uint *first, uint span, local uint *second, uint items) {
     local uint own[64];
     uint id = get_local_id(0), size = get_local_size(0), at = min((uint)get_global_id(0), items);
     uint kept = data[at], sum = 0;

@@ -192,14 +192,14 @@ fn most_arguments(rig: &Rig) -> Result<()> {
 }
 
 pub fn local_memory(rig: &Rig) -> Result<()> {
-    let rotate = kernel(rig, "rotate")?;
-    let widest = limits(rig, &rotate).0[0];
+    let shift = kernel(rig, "shift")?;
+    let widest = limits(rig, &shift).0[0];
     let most = match rig.number(CL_DEVICE_LOCAL_MEM_SIZE) {
         0 => 32 << 10,
         bytes => bytes,
     };
     // Two arguments take nearly all that the device reports.
-    let longest = most.saturating_sub(rotate.info().local_memory + 640) / 8;
+    let longest = most.saturating_sub(shift.info().local_memory + 640) / 8;
     for (size, span, groups) in [(1, 1, 3), (13, 13, 5), (64, 67, 2000), (widest, longest, 8)] {
         let size = size.min(widest).min(span);
         let input: Vec<u32> =
@@ -215,7 +215,7 @@ pub fn local_memory(rig: &Rig) -> Result<()> {
             value(items),
         ];
         // SAFETY: the arguments suit the kernel.
-        unsafe { rig.launch(&rotate, row(size * groups, size), list) }?;
+        unsafe { rig.launch(&shift, row(size * groups, size), list) }?;
         let result = |group: &[u32], id: usize| {
             let sum = (1..=3).fold(0u32, |sum, round| {
                 let next = (id + round) % group.len();
@@ -350,7 +350,7 @@ pub fn description(rig: &Rig) -> Result<()> {
     same(
         "CL_PROGRAM_KERNEL_NAMES",
         &*names.join(";"),
-        "advance;churn;described;rotate;take;where",
+        "advance;churn;described;shift;take;where",
     )?;
     for name in ["advanc", "advance2", "WHERE"] {
         ensure!(program.kernel(name).is_err(), "it finds a kernel by the wrong name {name}");
@@ -373,7 +373,7 @@ pub fn description(rig: &Rig) -> Result<()> {
         "a kernel's max_work_group_size is above the device's"
     );
     ensure!(plain.preferred_multiple > 0, "a kernel's preferred_multiple is 0");
-    let local = program.kernel("rotate")?.info().local_memory;
+    let local = program.kernel("shift")?.info().local_memory;
     ensure!(local >= 256, "a kernel with a local array of 256 bytes has a local_memory of {local}");
 
     let (read, write) = (abi::ACCESS_READ, abi::ACCESS_WRITE);
