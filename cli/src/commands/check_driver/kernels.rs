@@ -347,11 +347,7 @@ pub fn description(rig: &Rig) -> Result<()> {
     let program = rig.build(SOURCE, "-cl-kernel-arg-info")?;
     let mut names = program.kernel_names()?;
     names.sort();
-    same(
-        "CL_PROGRAM_KERNEL_NAMES",
-        &*names.join(";"),
-        "advance;churn;described;shift;take;where",
-    )?;
+    same("CL_PROGRAM_KERNEL_NAMES", &*names.join(";"), "advance;churn;described;shift;take;where")?;
     for name in ["advanc", "advance2", "WHERE"] {
         ensure!(program.kernel(name).is_err(), "it finds a kernel by the wrong name {name}");
     }
