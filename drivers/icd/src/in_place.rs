@@ -100,40 +100,18 @@ unsafe fn buffer(context: &Context, queue: &Queue, address: *mut u8) -> Result<b
             )?;
             call!(platform, clFinish(queue))
         };
-        let write = |bytes| {
-            call!(
-                platform,
-                clEnqueueWriteBuffer(
-                    queue,
-                    other.raw(),
-                    CL_TRUE,
-                    0,
-                    LENGTH,
-                    bytes,
-                    0,
-                    null(),
-                    null_mut()
+        macro_rules! transfer {
+            ($name:ident, $bytes:expr) => {
+                call!(
+                    platform,
+                    $name(queue, other.raw(), CL_TRUE, 0, LENGTH, $bytes, 0, null(), null_mut())
                 )
-            )?;
-            copy(&other, &tried)
-        };
-        let read = |bytes| {
-            copy(&tried, &other)?;
-            call!(
-                platform,
-                clEnqueueReadBuffer(
-                    queue,
-                    other.raw(),
-                    CL_TRUE,
-                    0,
-                    LENGTH,
-                    bytes,
-                    0,
-                    null(),
-                    null_mut()
-                )
-            )
-        };
+            };
+        }
+        let write =
+            |bytes| transfer!(clEnqueueWriteBuffer, bytes).and_then(|()| copy(&other, &tried));
+        let read =
+            |bytes| copy(&tried, &other).and_then(|()| transfer!(clEnqueueReadBuffer, bytes));
         is_in_step(address, LENGTH, write, read)
     }
 }

@@ -13,11 +13,6 @@ use super::host;
 #[error("no device offers {0}")]
 pub struct NotOffered(pub &'static str);
 
-thread_local! {
-    /// 1 while this thread submits a batch that it will wait for at once.
-    static BLOCKS: std::cell::Cell<u32> = const { std::cell::Cell::new(0) };
-}
-
 /// The body of a command.
 pub enum Work {
     Marker,
@@ -117,13 +112,13 @@ impl Rig {
         tokens: Vec<Token>,
         mut work: Vec<Work>,
         waits: &[Wait],
+        hints: u32,
     ) -> Result<Submitted> {
         let flags = if self.is_timed { abi::COMMAND_TIMED } else { 0 };
         let mut commands: Vec<_> =
             work.iter().zip(&tokens).map(|(work, &token)| work.command(token, flags)).collect();
         // No hint may change a result, so they vary.
-        let hints =
-            [0, abi::BATCH_WATCHED][tokens[0] as usize % 2] | (BLOCKS.get() * abi::BATCH_BLOCKING);
+        let hints = hints | [0, abi::BATCH_WATCHED][tokens[0] as usize % 2];
         // SAFETY: the caller's promise.
         let ticket = unsafe { self.stream.submit(&commands, waits, hints) }?;
         commands.fill(Work::Unknown.command(0, 0));
@@ -136,7 +131,7 @@ impl Rig {
     /// As for [`Rig::submit_as`].
     pub unsafe fn submit(&self, work: Vec<Work>, waits: &[Wait]) -> Result<Submitted> {
         // SAFETY: the caller's promise.
-        unsafe { self.submit_as(work.iter().map(|_| host::new_token()).collect(), work, waits) }
+        unsafe { self.submit_as(tokens_for(&work), work, waits, 0) }
     }
 
     pub fn finish(&self, batch: &Submitted) -> Result<()> {
@@ -149,11 +144,8 @@ impl Rig {
     /// # Safety
     /// What the work names is valid.
     pub unsafe fn run(&self, work: Vec<Work>) -> Result<()> {
-        BLOCKS.set(1);
         // SAFETY: the caller's promise, which holds until the batch has ended.
-        let batch = unsafe { self.submit(work, &[]) };
-        BLOCKS.set(0);
-        self.finish(&batch?)
+        self.finish(&unsafe { self.submit_as(tokens_for(&work), work, &[], abi::BATCH_BLOCKING) }?)
     }
 
     pub fn memory_with(&self, bytes: &[u8]) -> Result<Memory> {
@@ -180,6 +172,10 @@ impl Rig {
         // SAFETY: the checks never ask for more than the memory has.
         unsafe { self.run(vec![Work::copy(in_memory(memory), target, extent)]) }.map(|()| bytes)
     }
+}
+
+fn tokens_for(work: &[Work]) -> Vec<Token> {
+    work.iter().map(|_| host::new_token()).collect()
 }
 
 pub fn compare(found: &[u8], expected: &[u8], what: &str) -> Result<()> {

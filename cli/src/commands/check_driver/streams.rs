@@ -187,7 +187,7 @@ pub fn reentry(rig: &Rig) -> Result<()> {
     };
     host::on_end(token, Box::new(move || drop(sender.send(react()))));
     // SAFETY: the memory outlives the command.
-    rig.finish(&unsafe { rig.submit_as(vec![token], vec![fill(&first, &[7])], &[]) }?)?;
+    rig.finish(&unsafe { rig.submit_as(vec![token], vec![fill(&first, &[7])], &[], 0) }?)?;
     let (batch, target) = receiver.recv()?.context("inside `progress`")?;
     batch.succeed()?;
     other.expect(&target, &vec![7; LENGTH], "a copy that was submitted from inside `progress`")?;
@@ -203,7 +203,7 @@ pub fn reentry(rig: &Rig) -> Result<()> {
     let batch = {
         let _busy = submitting.lock();
         // SAFETY: the memory outlives the command.
-        unsafe { other.submit_as(vec![token], vec![fill(&first, &[7])], &[]) }?
+        unsafe { other.submit_as(vec![token], vec![fill(&first, &[7])], &[], 0) }?
     };
     other.finish(&batch)?;
     receiver.recv()?.map_or(Ok(()), |batch| other.finish(&batch.context("inside `progress`")?))

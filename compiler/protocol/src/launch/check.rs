@@ -114,8 +114,6 @@ pub mod touch {
     pub const RACES: u64 = 16;
     /// The kernel has atomic accesses.
     pub const AMONG_ATOMICS: u64 = 32;
-    /// Initialisation is followed.
-    pub const VALUES: u64 = 64;
     /// Where three bits say that all the kernel's writes to local memory, and then to global memory,
     /// cover whole aligned runs of 2^n bytes.
     pub const GRANULE_SHIFTS: [u64; 2] = [8, 12];

@@ -82,10 +82,11 @@ pub fn item_function(passes: &Passes, kernel: &str, options: &Options) -> Result
     })?;
     powers::multiply_out(module);
     arithmetic::apply_fast_math(passes, options)?;
-    let own = module.definitions().into_iter().map(|function| function.name()).collect();
+    let own = (options.preserve == Preserve::Accesses)
+        .then(|| module.definitions().into_iter().map(|function| function.name()).collect());
     library::link(module)?;
     library::substitute(module, options.substitutes)?;
-    if options.preserve == Preserve::Accesses {
+    if let Some(own) = own {
         marks::mark_library(module, &own);
     }
     arithmetic::settle_rounding(module, options.has_fma);

@@ -106,11 +106,7 @@ impl Checker {
         let exchanges = accesses.iter().filter(|it| it.instruction.is(Opcode::AtomicCmpXchg));
         let has_atomics =
             accesses.iter().any(|&it| is_flag(it) || it.ty.is_some() && it.instruction.is_atomic());
-        let flags = [
-            (checks.races, touch::RACES),
-            (checks.uninitialised, touch::VALUES),
-            (has_atomics, touch::AMONG_ATOMICS),
-        ];
+        let flags = [(checks.races, touch::RACES), (has_atomics, touch::AMONG_ATOMICS)];
         let [local_shift, global_shift] = touch::GRANULE_SHIFTS;
 
         let largest =

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use clutch_llvm::{Block, Builder, Module, Opcode, Value};
+use clutch_llvm::{Block, Builder, Module, Opcode, Value, reachable};
 
 use super::cover::{Signal, cover};
 
@@ -31,13 +31,11 @@ fn networks(block: Block) -> Vec<Vec<Value>> {
     let (mut network_of, mut networks) = (HashMap::new(), Vec::<Vec<_>>::new());
     for gate in block.instructions().filter(is_gate) {
         if !network_of.contains_key(&gate) {
-            let mut pending = vec![gate];
-            while let Some(next) = pending.pop() {
-                if network_of.insert(next, networks.len()).is_none() {
-                    let neighbours = next.operands().chain(next.users());
-                    pending.extend(neighbours.filter(|it| is_gate(it) && it.block() == block));
-                }
-            }
+            let connected = reachable([gate], |next| {
+                let neighbours = next.operands().chain(next.users());
+                neighbours.filter(|it| is_gate(it) && it.block() == block)
+            });
+            network_of.extend(connected.into_iter().map(|it| (it, networks.len())));
             networks.push(Vec::new());
         }
         networks[network_of[&gate]].push(gate);
